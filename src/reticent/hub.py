@@ -27,7 +27,9 @@ def fetch(name: str, patterns: Sequence[str], complete: Callable[[Path], bool]) 
 
     wanted, revision = list(patterns), _REVISIONS.get(name)
     try:
-        cached = Path(snapshot_download(name, revision=revision, allow_patterns=wanted, local_files_only=True))
+        cached = Path(
+            snapshot_download(name, revision=revision, allow_patterns=wanted, local_files_only=True)
+        )
         if complete(cached):
             return cached
     except errors.HFValidationError:

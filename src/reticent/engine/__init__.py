@@ -1,0 +1,27 @@
+"""Runs a transformers model fast, with edits for each row. Knows nothing of privacy.
+
+`load` gives a `LocalModel`: a `Chat` that turns messages into tokens, and an `Engine` that runs them.
+"""
+
+from reticent.engine.chat import Chat
+from reticent.engine.core import Engine
+from reticent.engine.edits import Edit, EditError, Site
+from reticent.engine.loading import Identity, LocalModel, load
+from reticent.engine.rows import Completion, Row, Token, Trace
+from reticent.engine.sampling import Sampling
+
+__all__ = [
+    "Chat",
+    "Completion",
+    "Edit",
+    "EditError",
+    "Engine",
+    "Identity",
+    "LocalModel",
+    "Row",
+    "Sampling",
+    "Site",
+    "Token",
+    "Trace",
+    "load",
+]

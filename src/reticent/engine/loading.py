@@ -1,0 +1,107 @@
+"""Loads a model on the best device, in a number type that the device does well."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging
+
+from reticent.engine.architectures import Anatomy, layout_of
+from reticent.engine.chat import Chat
+from reticent.engine.core import Engine
+from reticent.errors import InputError
+from reticent.hub import fetch
+
+# Safetensors only: a pickle can run code.
+_FILES = ("*.json", "*.jinja", "*.model", "merges.txt", "model*.safetensors")
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Which model this is. The two digests decide; the name and revision are for people."""
+
+    name: str
+    revision: str
+    weights: str
+    chat_template: str
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    engine: Engine
+    chat: Chat
+    identity: Identity
+    source: str  # as it was asked for
+
+
+def load(name: str, device: str | None = None) -> LocalModel:
+    """`name` is a hub name or a folder. `device` is cpu, cuda, cuda:N or mps; by default the best here."""
+    place = _device(device)
+    folder = fetch(name, _FILES, _is_complete)
+    if not _is_complete(folder):
+        raise InputError(
+            f"'{name}' lacks config.json, tokenizer files or safetensors weights: "
+            "save the model and its tokenizer there with save_pretrained"
+        )
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        layout_of(config := AutoConfig.from_pretrained(folder, trust_remote_code=False))
+        model, report = AutoModelForCausalLM.from_pretrained(
+            folder, config=config, dtype=_number_type(place), use_safetensors=True, output_loading_info=True
+        )
+        stop = model.generation_config.eos_token_id
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        chat = Chat(tokenizer, stop if isinstance(stop, list) else [stop])
+    except InputError:
+        raise
+    except Exception as error:  # transformers has no one type for a damaged folder.
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise InputError(f"cannot load model '{name}' ({cause}): download or save it again") from None
+    if report["missing_keys"]:  # transformers would fill them with random numbers.
+        raise InputError(f"model '{name}' lacks weights ({min(report['missing_keys'])}): save it again")
+
+    weights = _digest(Anatomy(model).decoder)
+    revision = folder.name if folder.parent.name == "snapshots" else "local"
+    # A folder is recorded by its last part, since calibrations and run records get shared.
+    label = folder.resolve().name if Path(name).expanduser().is_dir() else name
+    return LocalModel(Engine(model.to(place)), chat, Identity(label, revision, weights, chat.digest), name)
+
+
+def _is_complete(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    try:
+        weights = set(json.loads(index.read_bytes())["weight_map"].values())
+    except (OSError, ValueError, KeyError):
+        weights = {"model.safetensors"}
+    needed = ["config.json", "tokenizer_config.json", *weights]
+    vocabularies = ["tokenizer.json", "tokenizer.model", "vocab.json"]
+    return all((folder / f).is_file() for f in needed) and any((folder / f).is_file() for f in vocabularies)
+
+
+def _device(name: str | None) -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    known = [kind for kind, here in present.items() if here]
+    known += [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if name is not None and name not in known:
+        raise InputError(f"there is no device '{name}' here: choose from {', '.join(known)}")
+    return torch.device(name or known[0])
+
+
+def _number_type(device: torch.device) -> torch.dtype:
+    """Never the checkpoint's own type: bfloat16 is hundreds of times slower on a CPU that lacks it."""
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float32
+
+
+def _digest(decoder: Any) -> str:
+    """A sample of every weight, rounded so that it is the same in either number type."""
+    digest = hashlib.sha256()
+    for _, weight in sorted(decoder.named_parameters()):
+        sample = weight.detach().flatten()[:: max(1, weight.numel() // 4099)]
+        digest.update(sample.bfloat16().float().numpy().tobytes())
+    return digest.hexdigest()[:16]

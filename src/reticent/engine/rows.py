@@ -1,0 +1,48 @@
+"""What goes into the engine, and what comes out."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from torch import Tensor
+
+from reticent.engine.edits import Edit
+from reticent.engine.sampling import Sampling
+
+Finish = Literal["stop", "length"]
+
+
+@dataclass(frozen=True)
+class Row:
+    """One prompt with its own edits. Rows of different owners never share cached keys and values."""
+
+    prompt: tuple[int, ...] = field(repr=False)
+    edits: tuple[Edit, ...] = ()
+    owner: str = field(default="", repr=False)
+    max_new_tokens: int = 64
+    stop: frozenset[int] = frozenset()
+    sampling: Sampling | None = None  # greedy if absent
+
+
+@dataclass(frozen=True)
+class Token:
+    """One generated token of the row at index `row`. A row's last token says why it is the last."""
+
+    row: int
+    id: int
+    finish: Finish | None
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A row's generated tokens, without the one that stopped it."""
+
+    tokens: tuple[int, ...] = field(repr=False)
+    finish: Finish
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The last prompt token and each token of a given continuation, as the model saw them."""
+
+    hidden: Tensor  # [positions, hidden]; `Engine.logits` turns it into next-token logits
+    activations: Tensor | None  # [layers, positions, ...] at the captured site, after edits
