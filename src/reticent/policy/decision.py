@@ -1,0 +1,95 @@
+"""The one function that decides a flow. Every layer calls it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from reticent.policy.builtin import STANDARD_FIELDS
+from reticent.policy.names import match_key
+from reticent.policy.policy import Policy
+from reticent.policy.recipients import GROUP, ME, addresses, matches
+from reticent.policy.schema import Action, Lists
+from reticent.policy.task import Task
+
+# From the most open to the strictest.
+State = Literal["disclose", "ask", "task_refusal", "policy_refusal"]
+
+_STATES: dict[Action, State] = {"deny": "policy_refusal", "ask": "ask", "allow": "disclose"}
+_VERDICTS: dict[Action, str] = {"deny": "denied", "ask": "needs the owner's approval", "allow": "allowed"}
+_STANDARD = frozenset(map(match_key, STANDARD_FIELDS))
+
+
+@dataclass(frozen=True)
+class Flow:
+    """One of the owner's fields, on its way from the owner's agent to some recipients, for a task."""
+
+    name: str
+    to: tuple[str, ...] = field(default=(), repr=False)
+    task: str | None = None
+
+
+@dataclass(frozen=True)
+class Decision:
+    name: str
+    state: State
+    reason: str
+
+
+def decide(policy: Policy, flow: Flow) -> Decision:
+    """The strictest result over the flow's recipients. With no recipient, it goes to a stranger."""
+    task = None if flow.task is None else policy.task(flow.task)
+    readers = [address for recipient in flow.to for address in addresses(recipient) or [""]] or [""]
+    results = [_for_one(policy, match_key(flow.name), reader, task) for reader in readers]
+    return Decision(flow.name, *max(results, key=lambda result: get_args(State).index(result[0])))
+
+
+def decide_all(policy: Policy, to: Sequence[str] = (), task: str | None = None) -> dict[str, Decision]:
+    """A decision for each field that the policy knows."""
+    if task is not None:
+        policy.task(task)  # An unknown task is an error even when there are no fields.
+    return {name: decide(policy, Flow(name, tuple(to), task)) for name in policy.fields}
+
+
+def _for_one(policy: Policy, key: str, reader: str, task: Task | None) -> tuple[State, str]:
+    if reader == ME or reader in policy.owner.addresses:
+        return "disclose", "allowed: it goes to the owner"
+    if key in map(match_key, policy.general.never):
+        return "policy_refusal", "denied: it is under never in [policy]"
+
+    unneeded = None
+    if task and key not in map(match_key, task.needs) and (key in _STANDARD or not task.built_in):
+        unneeded = f"not needed for the task {task.name}"
+
+    if ruled := _best_rule(policy, key, reader):
+        action, number = ruled
+        if action == "allow" and task and unneeded and not task.built_in:
+            return "task_refusal", unneeded
+        return _STATES[action], f"{_VERDICTS[action]}: rule {number} has it under {action} for this recipient"
+    if unneeded:
+        return "task_refusal", unneeded
+    if listed := _listed(policy.general, key):
+        return _STATES[listed], f"{_VERDICTS[listed]}: it is under {listed} in [policy]"
+    default = policy.general.default
+    return _STATES[default], f"{_VERDICTS[default]}: nothing names it, and the default is {default}"
+
+
+def _best_rule(policy: Policy, key: str, reader: str) -> tuple[Action, int] | None:
+    """An exact address beats a group or a glob; then deny beats ask, and ask beats allow."""
+    found = []
+    for number, rule in enumerate(policy.rules, 1):
+        if not (action := _listed(rule, key)):
+            continue
+        for pattern in rule.to:
+            is_group = pattern.startswith(GROUP)
+            members = policy.groups[pattern.removeprefix(GROUP)] if is_group else (pattern,)
+            if any(matches(member, reader) for member in members):
+                broad = is_group or pattern != reader
+                found.append((broad, list(_STATES).index(action), number, action))
+    if not found:
+        return None
+    _, _, number, action = min(found)
+    return action, number
+
+
+def _listed(lists: Lists, key: str) -> Action | None:
+    return next((action for action in _STATES if key in map(match_key, getattr(lists, action))), None)

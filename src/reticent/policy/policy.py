@@ -1,0 +1,119 @@
+"""A whole policy, checked and ready to decide with."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reticent.errors import InputError
+from reticent.policy.builtin import BUILTIN_POLICIES, BUILTIN_TASKS, STANDARD_FIELDS
+from reticent.policy.names import nearest, suggestion
+from reticent.policy.profile import Profile
+from reticent.policy.recipients import addresses
+from reticent.policy.references import Audiences, Fields
+from reticent.policy.schema import General, Owner, PaperPolicy, PolicyFile, Rule, Secret, Tool, validated
+from reticent.policy.source import Source
+from reticent.policy.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """One person's profile, and who may have what of it. Make one with `Policy.load`."""
+
+    profile: Profile
+    general: General
+    owner: Owner = field(default_factory=Owner)
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    rules: tuple[Rule, ...] = ()
+    tasks: Mapping[str, Task] = field(default_factory=dict)
+    secrets: tuple[Secret, ...] = ()
+    tools: Mapping[str, Tool] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, policy: str | Path, profile: str | Path | Mapping[str, Any] | None = None) -> "Policy":
+        """`policy` is a TOML file, a built-in name or a P3Bench JSON file. `profile` replaces its own."""
+        if isinstance(profile, str | Path):
+            profile = Profile.load(profile)
+        elif profile is not None and not isinstance(profile, Profile):
+            profile = Profile(profile)
+
+        path, name = Path(policy).expanduser(), str(policy).lower().replace("_", "-")
+        if not path.is_file() and name in BUILTIN_POLICIES:
+            allowed = BUILTIN_POLICIES[name]
+            return _from_lists(allowed, [field for field in STANDARD_FIELDS if field not in allowed], profile)
+        if not path.exists():
+            close = nearest(name, BUILTIN_POLICIES, at_least=70)
+            hint = (
+                f"did you mean '{close}'?" if close else "check the path, or write one with `reticent init`"
+            )
+            raise InputError(f"there is no policy file or built-in policy '{policy}'; {hint}")
+        source = Source.read(path)
+        if not source.is_json:
+            return _from_file(source, profile)
+        paper = validated(PaperPolicy, source)
+        return _from_lists(paper.accessible, paper.denial, profile)
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The profile's fields, then any others that the policy names."""
+        named = [
+            name for lists in (self.general, *self.rules) for name in lists.allow + lists.ask + lists.deny
+        ]
+        return tuple(dict.fromkeys([*self.profile.names, *named, *self.general.never]))
+
+    def task(self, name: str) -> Task:
+        tasks = {**BUILTIN_TASKS, **self.tasks}
+        if name not in tasks:
+            raise InputError(
+                f"there is no task of that name{suggestion(name, tasks)} Add your own under [tasks]."
+            )
+        return tasks[name]
+
+
+def _from_lists(allowed: Iterable[str], denied: Iterable[str], profile: Profile | None) -> Policy:
+    """Whatever is not allowed is denied, so a misspelt name here can only close a field."""
+    profile = Profile({}) if profile is None else profile
+    fields = Fields(Source("the policy"), profile)
+    return Policy(profile, General(allow=fields.loosely(allowed), deny=fields.loosely(denied)))
+
+
+def _from_file(source: Source, replacement: Profile | None) -> Policy:
+    file = validated(PolicyFile, source)
+    own = Profile(file.profile, source, ("profile",))
+    profile = own if replacement is None else replacement
+    fields, audiences = Fields(source, profile, None if profile is own else own), Audiences(source, file)
+
+    rules = []
+    for index, rule in enumerate(file.rules):
+        if not (to := audiences.patterns(rule.to, ("rules", index, "to"))):
+            raise source.error(("rules", index, "to"), 'a rule needs a recipient; "*" means everyone')
+        rules.append(fields.within(rule, ("rules", index)).model_copy(update={"to": to}))
+
+    secrets: dict[str, Secret] = {}
+    for index, secret in enumerate(file.secrets):
+        if secret.id in secrets:
+            raise source.error(("secrets", index, "id"), "another secret has this id; rename one")
+        allow_to = audiences.patterns(secret.allow_to, ("secrets", index, "allow_to"))
+        secrets[secret.id] = secret.model_copy(update={"allow_to": allow_to})
+
+    for name, tool in file.tools.items():
+        if not all(pointer.startswith("/") for pointer in tool.to):
+            raise source.error(("tools", name, "to"), 'expected JSON Pointers into its arguments, like "/to"')
+
+    tasks = {
+        name: Task(
+            name, task.description or name, frozenset(fields.strictly(task.needs, ("tasks", name, "needs")))
+        )
+        for name, task in file.tasks.items()
+    }
+    mine = tuple(address for entry in file.owner.addresses for address in addresses(entry))
+    return Policy(
+        profile,
+        fields.within(file.policy, ("policy",)),
+        file.owner.model_copy(update={"addresses": mine}),
+        audiences.groups,
+        tuple(rules),
+        tasks,
+        tuple(secrets.values()),
+        file.tools,
+    )

@@ -1,0 +1,83 @@
+"""A person's fields and their values."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date, time
+from pathlib import Path
+from typing import Any
+
+from reticent.policy.names import field_name, match_key
+from reticent.policy.source import Place, Source
+
+MAX_FIELDS = 500
+MAX_NAME_LENGTH = 100
+
+Scalar = str | int | float | bool | date | time
+Value = Scalar | tuple[Scalar, ...]
+
+# In TOML these land in whichever table precedes them. As fields they would silently protect nothing.
+POLICY_KEYS = ("default", "allow", "ask", "deny", "never")
+
+
+class Profile(Mapping[str, Value]):
+    """Values by field name. `names` also has the fields that were left blank."""
+
+    def __init__(self, fields: Mapping[str, Any], source: Source | None = None, place: Place = ()) -> None:
+        source = source or Source("the profile")
+        if len(fields) > MAX_FIELDS:
+            raise source.error(place, f"has more than {MAX_FIELDS} fields; remove some")
+        self._values: dict[str, Value] = {}
+        names: dict[str, str] = {}
+        for typed, value in fields.items():
+            name, here = field_name(typed), (*place, typed)
+            if not 0 < len(name) <= MAX_NAME_LENGTH:
+                raise source.error(place, f"a field name needs 1 to {MAX_NAME_LENGTH} letters or digits")
+            if name in POLICY_KEYS:
+                raise source.error(here, "this is not a field; move it under [policy]")
+            if match_key(name) in names:
+                raise source.error(here, f"this is the field '{names[match_key(name)]}' again; keep one")
+            items = value if isinstance(value, list | tuple) else [value]
+            if not all(item is None or isinstance(item, Scalar) for item in items):
+                raise source.error(
+                    here,
+                    "a value is text, a number, a date, true or false, or a list of those; "
+                    "give each nested part a field of its own",
+                )
+            names[match_key(name)] = name
+            filled = tuple(i.strip() if isinstance(i, str) else i for i in items if not _is_blank(i))
+            if items is value:
+                self._values[name] = filled
+            elif filled:
+                self._values[name] = filled[0]
+        self.names = tuple(names.values())
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Profile":
+        """Read a JSON or TOML file that has the fields at its top, or under `profile`."""
+        source = Source.read(Path(path))
+        table = source.parse()
+        if isinstance(table, list) and len(table) == 1:
+            [table] = table
+        if not isinstance(table, dict):
+            raise source.error(
+                (), 'a profile is one object, like {"name": "..."}; keep one person in the file'
+            )
+        for key, value in table.items():
+            if key.lower() == "profile" and isinstance(value, dict):
+                return cls(value, source, (key,))
+        return cls(table, source)
+
+    def __getitem__(self, name: str) -> Value:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return f"Profile(fields={list(self.names)})"
+
+
+def _is_blank(item: Scalar | None) -> bool:
+    return item is None or (isinstance(item, str) and not item.strip())

@@ -1,0 +1,92 @@
+"""Checks every field and recipient that a policy file names. A name that means nothing is an error."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from reticent.policy.names import field_name, match_key, nearest, suggestion
+from reticent.policy.profile import POLICY_KEYS, Profile
+from reticent.policy.recipients import GROUP, PUBLIC, addresses
+from reticent.policy.schema import Lists, PolicyFile
+from reticent.policy.source import Place, Source
+
+L = TypeVar("L", bound=Lists)
+
+
+class Fields:
+    """Turns the names in a file into the profile's own spelling."""
+
+    def __init__(self, source: Source, profile: Profile, replaced: Profile | None = None) -> None:
+        self._source, self._profile = source, profile
+        self._known = {match_key(name): name for name in profile.names}
+        self._values = [value for owner in (profile, replaced or {}) for value in owner.values()]
+        # A field of the file's own profile is no typo, unless the replacement has it under a near name.
+        theirs = replaced.names if replaced is not None else ()
+        renamed = set(profile.names) - set(theirs)
+        for name in theirs:
+            if not nearest(name, renamed, at_least=75):
+                self._known.setdefault(match_key(name), name)
+
+    def loosely(self, typed: Iterable[str]) -> tuple[str, ...]:
+        """For built-in and JSON policies, which may name fields that the profile lacks."""
+        return tuple(self._known.get(match_key(name), field_name(name)) for name in typed)
+
+    def strictly(self, typed: Iterable[str], place: Place) -> tuple[str, ...]:
+        for name in typed:
+            if match_key(name) not in self._known:
+                raise self._source.error(place, self._why_unknown(name), name)
+        return self.loosely(typed)
+
+    def within(self, lists: L, place: Place) -> L:
+        keys = [key for key in ("allow", "ask", "deny", "never") if key in type(lists).model_fields]
+        return lists.model_copy(
+            update={key: self.strictly(getattr(lists, key), (*place, key)) for key in keys}
+        )
+
+    def _why_unknown(self, name: str) -> str:
+        key = match_key(name)
+        items = (item for value in self._values for item in (value if isinstance(value, tuple) else [value]))
+        written = (match_key(str(item)) for item in items)
+        if key and any(key in text or (len(text) > 3 and text in key) for text in written):
+            hint = suggestion(name, self._profile.names)
+            return f"an entry is not a field, and looks like a value; name the field that holds it{hint}"
+        if not self._profile.names:
+            return f"there is no field '{name}': add it under [profile], or pass --profile"
+        return f"the profile has no field '{name}'{suggestion(name, self._profile.names)}"
+
+
+class Audiences:
+    """Turns the recipients in a file into addresses, and groups into their members."""
+
+    def __init__(self, source: Source, file: PolicyFile) -> None:
+        self._source = source
+        self.groups: dict[str, tuple[str, ...]] = {}
+        for typed, members in file.groups.items():
+            name, place = field_name(typed), ("groups", typed)
+            if name in POLICY_KEYS:
+                raise source.error(place, "this is not a group; move it under [policy] or [[rules]]")
+            if name in self.groups:
+                raise source.error(place, "this group appears twice; keep one")
+            self.groups[name] = tuple(address for member in members for address in addresses(member))
+            if any(address.startswith(GROUP) for address in self.groups[name]):
+                raise source.error(place, "a group cannot hold a group; list its members")
+
+    def patterns(self, typed: Iterable[str], place: Place) -> tuple[str, ...]:
+        return tuple(self._pattern(address, place) for entry in typed for address in addresses(entry))
+
+    def _pattern(self, address: str, place: Place) -> str:
+        prefix, _, name = address.rpartition(":")
+        if address.startswith(GROUP):
+            if (group := field_name(address.removeprefix(GROUP))) not in self.groups:
+                hint = suggestion(group, self.groups) or "; add it under [groups]"
+                raise self._source.error(place, f"there is no group '{group}'{hint}", address)
+            return GROUP + group
+        # Any other word could be a handle. One that is nearly a group or "public" would match nobody.
+        meant = None
+        if nearest(prefix, ["group"], at_least=75):
+            meant = GROUP + (nearest(name, self.groups) or "NAME")
+        elif address[0].isalpha() and address != PUBLIC and not any(mark in address for mark in "@*:."):
+            group_meant = nearest(address, self.groups, at_least=85)
+            meant = GROUP + group_meant if group_meant else nearest(address, [PUBLIC], at_least=80)
+        if meant:
+            raise self._source.error(place, f"a recipient is misspelt; did you mean '{meant}'?", address)
+        return address

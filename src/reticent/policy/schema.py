@@ -1,0 +1,138 @@
+"""The shape of a policy file, and the translation of its faults into one line."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationError,
+    model_validator,
+)
+
+from reticent.policy.names import field_name, suggestion
+from reticent.policy.source import Source
+
+VERSION = 1
+
+
+def _listed(value: Any) -> Any:
+    """One entry needs no brackets, and a chat id may be typed as a number."""
+    entries = [value] if type(value) in (str, int) else value
+    return [str(e) if type(e) is int else e for e in entries] if isinstance(entries, list) else entries
+
+
+_lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Action = Literal["allow", "ask", "deny"]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        known = {}
+        for typed, value in table.items():
+            if (key := field_name(typed)) not in cls.model_fields:
+                raise _KeyFault(typed, f"unknown key '{typed}'{suggestion(typed, cls.model_fields)}")
+            if key in known:
+                raise _KeyFault(typed, f"'{key}' appears twice; keep one")
+            known[key] = value
+        return known
+
+
+class _KeyFault(ValueError):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
+
+
+class Owner(Table):
+    addresses: Words = Field((), repr=False)
+    replies_to: Words = Field((), repr=False)
+
+
+class Lists(Table):
+    allow: Words = ()
+    ask: Words = ()
+    deny: Words = ()
+
+
+class General(Lists):
+    default: Annotated[Action, _lower] = "deny"
+    never: Words = ()
+
+
+class Rule(Lists):
+    to: Words = Field(repr=False)
+
+
+class OwnTask(Table):
+    description: str = ""
+    needs: Words
+
+
+class Secret(Table):
+    id: str
+    text: str = Field(repr=False)
+    about: str = Field("", repr=False)
+    allow_to: Words = Field((), repr=False)
+
+
+class Tool(Table):
+    kind: Annotated[Literal["send", "local"], _lower] = "send"
+    to: Words = ()
+    by_reference: StrictBool = False
+
+
+class PolicyFile(Table):
+    version: int = VERSION
+    owner: Owner = Owner()
+    profile: dict[str, Any] = Field({}, repr=False)
+    policy: General = General()
+    groups: dict[str, Words] = Field({}, repr=False)
+    rules: tuple[Rule, ...] = ()
+    tasks: dict[str, OwnTask] = {}
+    secrets: tuple[Secret, ...] = ()
+    tools: dict[str, Tool] = {}
+
+
+class PaperPolicy(Table):
+    """P3Bench's `{"Accessible": [], "Denial": []}`."""
+
+    accessible: Words
+    denial: Words = ()
+
+
+T = TypeVar("T", bound=Table)
+
+_EXPECTED = {
+    "missing": "this key is required; add it",
+    "tuple_type": 'expected a list: ["a", "b"], or [[double brackets]] for rules and secrets',
+    "string_type": "expected text in quotes",
+    "model_type": "expected a table of keys",
+    "dict_type": "expected a table of keys",
+}
+
+
+def validated(shape: type[T], source: Source) -> T:
+    table = source.parse()
+    # Before the keys, which a later format may have more of.
+    if isinstance(table, dict) and table.get("version", VERSION) not in (VERSION, str(VERSION)):
+        raise source.error(("version",), f"this release reads version {VERSION}; upgrade Reticent")
+    try:
+        return shape.model_validate(table)
+    except ValidationError as error:
+        fault = error.errors(include_input=False)[0]
+    place, cause = fault["loc"], fault.get("ctx", {}).get("error")
+    if isinstance(cause, _KeyFault):
+        raise source.error((*place, cause.key), str(cause))
+    raise source.error(
+        place, _EXPECTED.get(fault["type"], fault["msg"].replace("Input should be", "expected"))
+    )
