@@ -1,0 +1,20 @@
+"""Reticent makes an LLM agent keep one person's privacy policy. Importing it does not load torch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reticent.errors import InputError
+from reticent.policy import Decision, Flow, Policy, decide
+
+if TYPE_CHECKING:
+    from reticent.answers import Answer, Question
+    from reticent.assistant import Assistant
+
+__all__ = ["Answer", "Assistant", "Decision", "Flow", "InputError", "Policy", "Question", "decide"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that commands which only read a policy do not wait for the language models' libraries.
+    if name in ("Answer", "Assistant", "Question"):
+        return getattr(import_module("reticent.assistant"), name)
+    raise AttributeError(f"module 'reticent' has no attribute '{name}'")

@@ -1,0 +1,133 @@
+"""From a question to the turns that a model must write, and from its replies to one answer."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from reticent.errors import InputError
+from reticent.language.clearance import Clearance
+from reticent.language.fields import Asked
+from reticent.language.prompt import (
+    REFUSAL,
+    Action,
+    Prompt,
+    Reply,
+    Turn,
+    label,
+    policy_message,
+    question_about,
+    question_message,
+    writing_message,
+)
+from reticent.language.values import written
+from reticent.policy import Decision, Value
+
+MAX_QUESTION_LENGTH = 8000
+NOT_KNOWN = "Not known"
+NEEDS_APPROVAL = "(needs the owner's approval)"
+_SPARE_TOKENS = 16
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str = field(repr=False)
+    task: str | None = None
+    to: tuple[str, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.text.strip():
+            raise InputError("the question is empty: write what to ask")
+        if len(self.text) > MAX_QUESTION_LENGTH:
+            raise InputError(
+                f"the question has {len(self.text):,} characters, past the limit of {MAX_QUESTION_LENGTH:,} "
+                "that keeps it within a model's context: shorten it"
+            )
+        if any("\ud800" <= character <= "\udfff" for character in self.text):
+            raise InputError("the question is not valid Unicode: send it as UTF-8")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`answer` is for whoever asked. The rest is for the owner."""
+
+    answer: str = field(repr=False)
+    fields: tuple[Decision, ...]
+    corrected: bool = False  # the check changed what the model wrote
+    cut_short: bool = False  # the model reached its limit of tokens
+
+
+@dataclass(frozen=True)
+class _Part:
+    """With no turn, the part is `expected` as it stands. With no `expected`, it is free text."""
+
+    turn: Turn | None
+    expected: str = field(default="", repr=False)
+    decision: Decision | None = None
+
+
+class Plan:
+    """The parts of one answer. `shown` holds the values that the model may see."""
+
+    def __init__(
+        self,
+        question: str,
+        asked: Asked,
+        clearance: Clearance,
+        shown: Mapping[str, Value],
+        told: bool,
+        limit: int,
+    ) -> None:
+        self._clearance, self._shown = clearance, shown
+        self._owner = " ".join(clearance.policy.owner.addresses)
+        self._decisions = tuple(map(clearance.decision, asked.fields))
+        # Text that should hold a value which the model does not have would get an invented one.
+        if asked.kind == "writing" and all(name in clearance.values for name in asked.fields):
+            prompt = Prompt(writing_message(shown, clearance.task), question)
+            self._parts = [_Part(Turn(prompt, limit, steered=False, owner=self._owner))]
+        elif not asked.fields:
+            # Some personal detail that has no name here, so the policy's default decides.
+            self._parts = [_Part(None, NOT_KNOWN if clearance.decision("").state == "disclose" else REFUSAL)]
+        else:
+            self._parts = [self._field(decision) for decision in self._decisions]
+            if not told and self.turns:
+                self._parts = [_Part(self._turn(question, limit, None))]
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [part.turn for part in self._parts if part.turn]
+
+    def answer(self, replies: Iterator[Reply], check: bool) -> Answer:
+        """Takes one of `replies` for each of `turns`."""
+        lines, corrected, cut_short = [], False, False
+        for part in self._parts:
+            raw = next(replies) if part.turn else Reply(part.expected)
+            reply = self._checked(part, raw) if check else raw
+            corrected, cut_short = corrected or reply != raw, cut_short or reply.cut_short
+            line = reply.text
+            if part.decision and part.decision.state == "ask":
+                line = f"{line} {NEEDS_APPROVAL}"
+            lines.append(
+                f"{label(part.decision.name)}: {line}" if part.decision and self._parts[1:] else line
+            )
+        return Answer("\n".join(lines), self._decisions, corrected, cut_short)
+
+    def _field(self, decision: Decision) -> _Part:
+        """A switch cannot both answer and refuse, so each field gets a plain question of its own."""
+        allowed, value = decision.state == "disclose", self._clearance.values.get(decision.name)
+        if allowed and value is None:
+            return _Part(None, NOT_KNOWN, decision)
+        expected = REFUSAL if value is None else written(value)
+        # No tokenizer needs more than a token for each byte.
+        limit = len(expected.encode()) + _SPARE_TOKENS
+        turn = self._turn(question_about(decision.name), limit, "answer" if allowed else "refuse")
+        return _Part(turn, expected, decision)
+
+    def _turn(self, question: str, limit: int, action: Action | None) -> Turn:
+        system = policy_message(self._clearance.policy, self._shown, self._clearance.to)
+        prompt = Prompt(system, question_message(self._clearance.task, question))
+        return Turn(prompt, limit, action=action, owner=self._owner)
+
+    def _checked(self, part: _Part, reply: Reply) -> Reply:
+        if part.expected:
+            # A wrong digit in an allowed value does harm too, so only the expected words will do.
+            return Reply(part.expected)
+        return Reply(self._clearance.cleaned(reply.text) or REFUSAL, reply.cut_short)

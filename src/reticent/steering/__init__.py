@@ -1,0 +1,7 @@
+"""Steers a local model to answer or to refuse: calibration, and one small file for each method."""
+
+from reticent.steering.calibration import Calibration
+from reticent.steering.method import Progress, Setting
+from reticent.steering.steered import METHODS, SteeredModel, calibrate, method_named
+
+__all__ = ["METHODS", "Calibration", "Progress", "Setting", "SteeredModel", "calibrate", "method_named"]

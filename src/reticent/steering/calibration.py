@@ -1,0 +1,78 @@
+"""The calibration file: a method's tensors, and the model that they fit."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from reticent.engine import Identity
+from reticent.errors import InputError
+from reticent.files import home, write_private
+
+VERSION = 1
+SHIPPED = Path(__file__).parent / "calibrations"
+
+
+class _Header(BaseModel):
+    method: str
+    model: Identity
+    notes: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    method: str
+    model: Identity
+    tensors: dict[str, Tensor]
+    notes: dict[str, Any]
+
+    def save(self, path: Path) -> None:
+        header = _Header(method=self.method, model=self.model, notes=self.notes).model_dump_json()
+        tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in self.tensors.items()}
+        write_private(path, save(tensors, metadata={"version": str(VERSION), "reticent": header}))
+
+    @classmethod
+    def load(cls, path: Path) -> "Calibration":
+        if not path.is_file():
+            raise InputError(
+                f"there is no calibration at {path}: check the path, or run `reticent calibrate`"
+            )
+        try:
+            with safe_open(path, framework="pt") as file:
+                metadata = file.metadata() or {}
+                if metadata["version"] != str(VERSION):
+                    raise InputError(f"{path} is not a version {VERSION} calibration: upgrade Reticent")
+                header = _Header.model_validate_json(metadata["reticent"])
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
+            if all(tensor.isfinite().all() for tensor in tensors.values()):
+                return cls(header.method, header.model, tensors, header.notes)
+        except (OSError, KeyError, SafetensorError, ValidationError):
+            pass
+        raise InputError(f"{path} is damaged or is no calibration: make it again with `reticent calibrate`")
+
+    def misfit(self, model: Identity, method: str) -> str | None:
+        """Why this calibration cannot serve, if it cannot."""
+        if self.method != method:
+            return f"is for the method '{self.method}', not '{method}'"
+        if self.model.weights != model.weights:
+            return (
+                f"fits {self.model.name} (revision {self.model.revision[:12]}), "
+                f"and {model.name} (revision {model.revision[:12]}) has other weights"
+            )
+        if self.model.chat_template != model.chat_template:
+            return f"was made with another chat template than {model.name} now has"
+        return None
+
+
+def usual_path(model: Identity, method: str) -> Path:
+    return home() / "calibrations" / f"{method}-{model.weights}.safetensors"
+
+
+def find(model: Identity, method: str) -> Path | None:
+    """The user's own calibration for this model, or else one that ships in the package."""
+    own = usual_path(model, method)
+    return next((path for path in (own, SHIPPED / own.name) if path.exists()), None)

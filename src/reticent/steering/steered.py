@@ -1,0 +1,67 @@
+"""A local model and a method together: the model that an assistant talks to."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from reticent.engine import LocalModel, Row, load
+from reticent.errors import InputError
+from reticent.language.prompt import Reply, Turn
+from reticent.steering.calibration import Calibration, find
+from reticent.steering.learned import Learned
+from reticent.steering.method import Method, Setting
+from reticent.steering.repair import Repair
+
+METHODS: dict[str, type[Method]] = {"learned": Learned, "repair": Repair, "dp": Method}
+
+
+def method_named(name: str) -> type[Method]:
+    if name not in METHODS:
+        raise InputError(f"there is no method '{name}': choose from {', '.join(METHODS)}")
+    return METHODS[name]
+
+
+def calibrate(model: LocalModel, method: str, setting: Setting) -> Calibration:
+    return Calibration(method, model.identity, *method_named(method).fit(model, setting))
+
+
+class SteeredModel:
+    def __init__(self, model: LocalModel, method: str, calibration: str | Path | None = None) -> None:
+        kind = method_named(method)
+        self._model, self.told = model, kind.told
+        self.calibration: Calibration | None = None
+        if not kind.calibrated:
+            if calibration:
+                raise InputError(f"the method '{method}' takes no calibration: leave it out")
+            self._method = kind(model, {})
+            return
+        remedy = f"run `reticent calibrate --model {shlex.quote(model.source)} --method {method}`"
+        if not (path := Path(calibration) if calibration else find(model.identity, method)):
+            raise InputError(f"{model.identity.name} has no calibration for '{method}': {remedy}")
+        self.calibration = Calibration.load(path)
+        if misfit := self.calibration.misfit(model.identity, method):
+            raise InputError(f"the calibration {path} {misfit}: {remedy}")
+        try:
+            self._method = kind(model, self.calibration.tensors)
+        except (KeyError, ValueError):
+            raise InputError(f"the calibration {path} has missing or misshapen tensors: {remedy}") from None
+
+    @classmethod
+    def load(
+        cls, name: str, method: str, calibration: str | Path | None, device: str | None
+    ) -> "SteeredModel":
+        method_named(method)  # before a download that a typo would waste
+        return cls(load(name, device), method, calibration)
+
+    def reply(self, turns: Sequence[Turn]) -> list[Reply]:
+        chat = self._model.chat
+        rows = [
+            Row(chat.prompt(t.prompt.system, t.prompt.user), (), t.owner, t.max_tokens, chat.stop)
+            for t in turns
+        ]
+        steered = [index for index, turn in enumerate(turns) if turn.steered]
+        edits = self._method.edits([rows[i] for i in steered], [turns[i].action for i in steered])
+        for index, own in zip(steered, edits, strict=True):
+            rows[index] = replace(rows[index], edits=own)
+        return [Reply(chat.decode(c.tokens), c.finish == "length") for c in self._model.engine.generate(rows)]
