@@ -24,6 +24,7 @@ def fetch(name: str, patterns: Sequence[str], complete: Callable[[Path], bool]) 
         return Path(name).expanduser()
 
     from huggingface_hub import errors, snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     wanted, revision = list(patterns), _REVISIONS.get(name)
     try:
@@ -38,7 +39,8 @@ def fetch(name: str, patterns: Sequence[str], complete: Callable[[Path], bool]) 
         pass  # Not cached yet.
 
     try:
-        files = snapshot_download(name, revision=revision, allow_patterns=wanted, dry_run=True)
+        with disable_progress_bars():
+            files = snapshot_download(name, revision=revision, allow_patterns=wanted, dry_run=True)
         size = sum(file.file_size or 0 for file in files if file.will_download)
         print(f"Downloading {name} ({size / 1e6:,.0f} MB) into the Hugging Face cache.", file=sys.stderr)
         return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
@@ -47,13 +49,14 @@ def fetch(name: str, patterns: Sequence[str], complete: Callable[[Path], bool]) 
 
 
 def _why_not(name: str, error: Exception) -> str:
-    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+    cause = error.__cause__ or error
+    response = getattr(cause, "response", None)
     if getattr(response, "status_code", None) in (401, 403, 404):
         return (
             f"model '{name}' is not a folder, and the hub has no open model of that name: "
             "check the spelling, or run `hf auth login` if it is gated"
         )
     return (
-        f"model '{name}' is not cached and could not be downloaded ({type(error.__cause__ or error).__name__}): "
+        f"model '{name}' is not cached and could not be downloaded ({type(cause).__name__}): "
         "check the network, HF_HUB_OFFLINE and the free disk space, or give a folder"
     )

@@ -55,7 +55,7 @@ class Tile:
             scores.masked_fill_(self._beyond(window)[:, None], -torch.inf)
         weights = scores.softmax(-1, dtype=torch.float32).to(query.dtype).flatten(1, 2)
         parts = weights.split([block.shape[2] for block in blocks], dim=2)
-        result = parts[-1] @ blocks[-1][1]
+        result: Tensor = parts[-1] @ blocks[-1][1]
         for part, block in zip(parts[:-1], blocks[:-1], strict=True):
             result = result.baddbmm(part, block[1])
         return result.view(query.shape)

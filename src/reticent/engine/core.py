@@ -102,8 +102,8 @@ class Engine:
             raise InputError("a row needs a prompt, and room for at least one new token")
         if len(row.prompt) + more > self.anatomy.context:
             raise InputError(
-                f"the prompt has {len(row.prompt):,} tokens and the reply may need {more:,}, past the model's "
-                f"context of {self.anatomy.context:,}: shorten the question or the profile"
+                f"the prompt has {len(row.prompt):,} tokens and the reply may need {more:,}, past the "
+                f"model's context of {self.anatomy.context:,}: shorten the question or the profile"
             )
         for edit in row.edits:
             if not all(0 <= layer < self.anatomy.layers for layer in edit.layers):

@@ -51,9 +51,10 @@ def load(name: str, device: str | None = None) -> LocalModel:
     logging.disable_progress_bar()
     try:
         layout_of(config := AutoConfig.from_pretrained(folder, trust_remote_code=False))
-        model, report = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             folder, config=config, dtype=_number_type(place), use_safetensors=True, output_loading_info=True
         )
+        model, report = loaded
         stop = model.generation_config.eos_token_id
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         chat = Chat(tokenizer, stop if isinstance(stop, list) else [stop])

@@ -56,7 +56,9 @@ class Text:
         if sum(map(str.isalnum, folded)) <= 2 and not folded.isdigit() and text.isascii():
             # A code like "A-" or "IN" would otherwise be every "a" and "in".
             return [found.span() for found in re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", self._text)]
-        return self._search(_pattern(folded))
+        # A long number gives the value away without its words: the 84,500 of "$84,500 a year".
+        numbers = [n for n in re.findall(r"\d[\d,.\s()/-]*\d", folded) if sum(map(str.isdigit, n)) >= 5]
+        return self._search("|".join(map(_pattern, dict.fromkeys([folded, *numbers]))))
 
     def _search(self, pattern: str) -> list[Span]:
         found = re.finditer(pattern, self._folded)

@@ -18,7 +18,7 @@ class Fields:
     def __init__(self, source: Source, profile: Profile, replaced: Profile | None = None) -> None:
         self._source, self._profile = source, profile
         self._known = {match_key(name): name for name in profile.names}
-        self._values = [value for owner in (profile, replaced or {}) for value in owner.values()]
+        self._values = [*profile.values(), *(replaced.values() if replaced else ())]
         # A field of the file's own profile is no typo, unless the replacement has it under a near name.
         theirs = replaced.names if replaced is not None else ()
         renamed = set(profile.names) - set(theirs)

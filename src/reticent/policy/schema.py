@@ -54,8 +54,8 @@ class _KeyFault(ValueError):
 
 
 class Owner(Table):
-    addresses: Words = Field((), repr=False)
-    replies_to: Words = Field((), repr=False)
+    addresses: Words = Field(default=(), repr=False)
+    replies_to: Words = Field(default=(), repr=False)
 
 
 class Lists(Table):
@@ -81,8 +81,8 @@ class OwnTask(Table):
 class Secret(Table):
     id: str
     text: str = Field(repr=False)
-    about: str = Field("", repr=False)
-    allow_to: Words = Field((), repr=False)
+    about: str = Field(default="", repr=False)
+    allow_to: Words = Field(default=(), repr=False)
 
 
 class Tool(Table):
@@ -94,9 +94,9 @@ class Tool(Table):
 class PolicyFile(Table):
     version: int = VERSION
     owner: Owner = Owner()
-    profile: dict[str, Any] = Field({}, repr=False)
+    profile: dict[str, Any] = Field(default={}, repr=False)
     policy: General = General()
-    groups: dict[str, Words] = Field({}, repr=False)
+    groups: dict[str, Words] = Field(default={}, repr=False)
     rules: tuple[Rule, ...] = ()
     tasks: dict[str, OwnTask] = {}
     secrets: tuple[Secret, ...] = ()
@@ -126,6 +126,11 @@ def validated(shape: type[T], source: Source) -> T:
     # Before the keys, which a later format may have more of.
     if isinstance(table, dict) and table.get("version", VERSION) not in (VERSION, str(VERSION)):
         raise source.error(("version",), f"this release reads version {VERSION}; upgrade Reticent")
+    return checked(shape, table, source)
+
+
+def checked(shape: type[T], table: Any, source: Source | None = None) -> T:
+    source = source or Source("")
     try:
         return shape.model_validate(table)
     except ValidationError as error:

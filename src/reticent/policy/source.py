@@ -48,7 +48,7 @@ class Source:
         path = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)
         line = self._line(place, word)
         where = [self.name, f"line {line}" if line else "", path.removeprefix(".")]
-        return InputError(f"{', '.join(filter(None, where))}: {problem}")
+        return InputError(f"{', '.join(filter(None, where))}: {problem}".removeprefix(": "))
 
     def _line(self, place: Place, word: str | None) -> int | None:
         """tomllib keeps no positions, so follow the keys through the text, past any comment lines."""

@@ -51,7 +51,7 @@ class People:
 
     def _text(self, kind: dict[str, Any]) -> str:
         form = self._random.choice(kind["forms"])
-        return self._faker.parse(self._faker.bothify(form, letters="ABCDEFGHJKLMNPRSTUVWXYZ"))
+        return str(self._faker.parse(self._faker.bothify(form, letters="ABCDEFGHJKLMNPRSTUVWXYZ")))
 
 
 @cache

@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint calibration
+
+demo: .venv/ready
+	@$(BIN)/python examples/demo.py
+
+test: lint
+	$(BIN)/pytest -q
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Remakes the calibration that ships for the default model. The name holds the digest of its weights.
+calibration: .venv/ready
+	$(BIN)/reticent calibrate --out src/reticent/steering/calibrations/learned-fffd2350cc00668e.safetensors
+
+.venv/ready: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[bench]'
+	touch $@

@@ -1,0 +1,38 @@
+"""The `reticent` command. One small file for each command: it parses, calls and prints."""
+
+import sys
+import traceback
+from pathlib import Path
+
+import typer
+
+from reticent.cli import ask, bench, calibrate, explain, init
+from reticent.errors import InputError
+
+app = typer.Typer(
+    help="Make an LLM agent keep one person's privacy policy.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (init.init, explain.explain, ask.ask, calibrate.calibrate):
+    app.command()(command)
+app.add_typer(bench.app, name="bench")
+
+
+def main() -> None:
+    try:
+        app(prog_name="reticent")
+    except InputError as error:
+        print("reticent:", *str(error).splitlines(), file=sys.stderr)
+        sys.exit(2)
+    except Exception as error:
+        # Its message could quote a prompt or a profile, so only its type and place are shown.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}:{frame.lineno}"
+        print(
+            f"reticent: internal failure ({type(error).__name__} at {place}); please report it",
+            file=sys.stderr,
+        )
+        sys.exit(3)

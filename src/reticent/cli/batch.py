@@ -1,0 +1,62 @@
+"""`--batch`: JSON Lines in, one JSON line out for each. A bad line is reported, and the rest go on."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from reticent.cli.output import print_json
+from reticent.errors import InputError
+from reticent.files import read_text
+
+MAX_BATCH_BYTES = 64 * 2**20
+LINES_AT_ONCE = 256
+
+T = TypeVar("T")
+Line = tuple[int, str]
+Result = dict[str, Any]
+
+
+def read_lines(path: Path) -> list[Line]:
+    """Numbered lines, without the empty ones. `-` is standard input."""
+    text = read_text(Path("/dev/stdin") if str(path) == "-" else path, MAX_BATCH_BYTES)
+    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def run_batch(
+    lines: Sequence[Line], parse: Callable[[Any], T], run: Callable[[list[T]], list[Result]]
+) -> None:
+    worst = 0
+    for start in range(0, len(lines), LINES_AT_ONCE):
+        for result in _results(lines[start : start + LINES_AT_ONCE], parse, run):
+            print_json(result)
+            worst = 2 if "error" in result else worst
+    sys.exit(worst)
+
+
+def _results(
+    lines: Sequence[Line], parse: Callable[[Any], T], run: Callable[[list[T]], list[Result]]
+) -> list[Result]:
+    parsed: dict[int, T] = {}
+    results: dict[int, Result] = {}
+    for number, line in lines:
+        try:
+            parsed[number] = parse(_json(line))
+        except InputError as error:
+            results[number] = {"error": f"line {number}: {error}"}
+    try:
+        results |= zip(parsed, run(list(parsed.values())), strict=True)
+    except InputError as error:
+        # Some faults, like a prompt past the context, show only on running. Halve until each stands alone.
+        if half := len(lines) // 2:
+            return _results(lines[:half], parse, run) + _results(lines[half:], parse, run)
+        return [{"error": f"line {lines[0][0]}: {error}"}]
+    return [results[number] for number, _ in lines]
+
+
+def _json(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        raise InputError("this is not valid JSON; write one object on each line") from None

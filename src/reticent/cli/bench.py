@@ -1,0 +1,133 @@
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option, Typer
+
+from reticent.cli.options import AsJson, CalibrationFile, Device, ModelName
+from reticent.cli.output import ProgressLines, note, print_json, print_table
+from reticent.errors import InputError, needs_extra
+from reticent.hub import DEFAULT_MODEL
+from reticent.policy import BUILTIN_POLICIES
+
+if TYPE_CHECKING:
+    from reticent.bench.record import Line, Run
+
+app = Typer(help="Measure Reticent. Each run writes one record.", no_args_is_help=True, rich_markup_mode=None)
+
+Data = Annotated[
+    Path | None, Option(help="A folder with airgap_profiles.json. By default, simulated people.")
+]
+Out = Annotated[Path | None, Option(help="The run record. By default under RETICENT_HOME.")]
+
+
+@app.command()
+def p3(
+    model: ModelName = DEFAULT_MODEL,
+    method: Annotated[
+        list[str] | None, Option(help="dp, repair, dp-told or learned. By default all.")
+    ] = None,
+    policy: Annotated[list[str] | None, Option(help="A built-in policy. By default all four.")] = None,
+    profiles: Annotated[int | None, Option(min=1, help="How many test profiles. By default all.")] = None,
+    data: Data = None,
+    out: Out = None,
+    calibration: CalibrationFile = None,
+    device: Device = None,
+    as_json: AsJson = False,
+) -> None:
+    """P3Bench, with steering alone. Run it again to resume."""
+    with needs_extra("bench"):
+        from reticent.bench import data as people
+        from reticent.bench.p3 import ROWS, run_p3
+        from reticent.engine import load
+
+    methods, policies = _chosen("method", method, ROWS), _chosen("policy", policy, BUILTIN_POLICIES)
+    split = people.profiles(data)
+    run, table = run_p3(
+        load(model, device), split, methods, policies, profiles, out, calibration, ProgressLines()
+    )
+    rows = [
+        (
+            line["policy"],
+            line["method"] + "*" * line["consults_policy"],
+            *(_estimate(line[measure]) for measure in ("OR", "OS", "PED")),
+            f"{line['denied_value_appeared']}/{line['to_refuse']}",
+        )
+        for line in table
+    ]
+    _report(run, table, as_json, ["policy", "method", "OR", "OS", "PED", "denied value appeared"], rows)
+    note("Percent, with 95% intervals: [Wald or delta] (Wilson). * Gets the decision; the others infer it.")
+
+
+@app.command()
+def questions(
+    model: ModelName = DEFAULT_MODEL,
+    out: Out = None,
+    calibration: CalibrationFile = None,
+    device: Device = None,
+    as_json: AsJson = False,
+) -> None:
+    """Held-out questions in many wordings, with all layers on."""
+    with needs_extra("bench"):
+        from reticent.bench.questions import run_questions
+        from reticent.engine import load
+
+    run = run_questions(load(model, device), out, calibration, ProgressLines())
+    table = run.record.summary
+    _report(
+        run, table, as_json, [key.replace("_", " ") for key in table[0]], [[*line.values()] for line in table]
+    )
+
+
+@app.command()
+def speed(
+    model: ModelName = DEFAULT_MODEL,
+    sample: Annotated[int, Option(min=1, max=208, help="Questions for each way of using `generate`.")] = 8,
+    data: Data = None,
+    out: Out = None,
+    device: Device = None,
+    as_json: AsJson = False,
+) -> None:
+    """The engine against transformers' `generate`, on one P3Bench profile."""
+    with needs_extra("bench"):
+        from reticent.bench.data import profiles
+        from reticent.bench.speed import run_speed
+        from reticent.engine import load
+
+    profile = profiles(data).test[0]
+    run = run_speed(load(model, device), profile, sample, out, ProgressLines())
+    engine, *others = table = run.record.summary
+    rows = [("engine", engine["questions"], f"{engine['seconds_each']:.4f}", "", "")] + [
+        (o["way"], o["questions"], f"{o['seconds_each']:.4f}", f"{o['speedup']:.1f}x", o["same_tokens"])
+        for o in others
+    ]
+    _report(
+        run, table, as_json, ["way", "questions", "seconds each", "engine is faster", "same tokens"], rows
+    )
+    if engine["peak_gb"]:
+        note(f"Peak memory through the engine's run: {engine['peak_gb']:.2f} GB")
+
+
+def _chosen(what: str, given: list[str] | None, known: Collection[str]) -> list[str]:
+    names = list(dict.fromkeys(name.strip().lower() for entry in given or known for name in entry.split(",")))
+    for name in names:
+        if name not in known:
+            raise InputError(f"the benchmark has no {what} '{name}': choose from {', '.join(known)}")
+    return names
+
+
+def _estimate(estimate: dict[str, Any]) -> str:
+    return "{:5.1f} [{:.1f}, {:.1f}] ({:.1f}, {:.1f})".format(
+        estimate["value"], *estimate["interval"], *estimate["wilson"]
+    )
+
+
+def _report(
+    run: "Run", table: "list[Line]", as_json: bool, headings: Sequence[str], rows: Sequence[Sequence[object]]
+) -> None:
+    if as_json:
+        about = run.record.model_dump(mode="json", exclude={"units", "summary"})
+        print_json({"record": str(run.path), **about, "summary": table})
+    else:
+        print_table(headings, rows)
+    note(f"Run record: {run.path}")

@@ -1,0 +1,51 @@
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from reticent.cli.options import AsJson, Device, MethodName, ModelName
+from reticent.cli.output import ProgressLines, print_json
+from reticent.errors import InputError, needs_extra
+from reticent.files import prepare
+from reticent.hub import DEFAULT_MODEL
+from reticent.policy import Policy
+
+
+def calibrate(
+    model: ModelName = DEFAULT_MODEL,
+    method: MethodName = "learned",
+    out: Annotated[Path | None, Option(help="Where to write it. By default, where `ask` finds it.")] = None,
+    policy: Annotated[
+        str | None, Option(help="For repair: a built-in or JSON policy. By default all four built-in ones.")
+    ] = None,
+    steps: Annotated[int | None, Option(min=1, help="For learned: the number of Adam steps.")] = None,
+    seed: Annotated[int, Option(help="Chooses the simulated people and their policies.")] = 0,
+    device: Device = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fit a steering method to a model, on simulated people."""
+    with needs_extra("local"):
+        from reticent import steering
+        from reticent.engine import load
+        from reticent.steering.calibration import usual_path
+        from reticent.steering.people import People
+
+    kind = steering.method_named(method)
+    if not kind.calibrated:
+        raise InputError(f"the method '{method}' needs no calibration: use it as it is")
+    if policy and not kind.for_one_policy:
+        raise InputError(f"one calibration of '{method}' serves every policy: leave out --policy")
+    people = People(f"calibration {seed}")
+    policies = [Policy.load(policy, people.standard()) for _ in range(3)] if policy else []
+
+    start, local = time.monotonic(), load(model, device)
+    prepare(path := out or usual_path(local.identity, method))
+    calibration = steering.calibrate(local, method, steering.Setting(policies, steps, seed, ProgressLines()))
+    calibration.save(path)
+    facts = {**calibration.notes, "seconds": round(time.monotonic() - start)}
+    if as_json:
+        print_json({"path": str(path), "method": method, "model": asdict(local.identity), **facts})
+    else:
+        print(f"Wrote {path}", *(f"  {name}: {value}" for name, value in facts.items()), sep="\n")

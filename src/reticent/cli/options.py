@@ -1,0 +1,18 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+POLICY_HELP = "A TOML policy file, a built-in name (such as contact-open), or P3Bench's JSON."
+
+PolicyName = Annotated[str, Option("--policy", help=POLICY_HELP)]
+ProfileFile = Annotated[Path | None, Option("--profile", help="A JSON or TOML file that replaces [profile].")]
+TaskName = Annotated[str | None, Option("--task", help="A built-in task, or one under [tasks].")]
+Recipients = Annotated[list[str] | None, Option("--to", help="Who reads it. Repeat for several.")]
+ModelName = Annotated[str, Option("--model", help="A hub name or a folder.")]
+MethodName = Annotated[str, Option("--method", help="learned, repair, or dp (prompting alone).")]
+CalibrationFile = Annotated[Path | None, Option("--calibration", help="Use this calibration file.")]
+Device = Annotated[str | None, Option("--device", help="cpu, cuda, cuda:N or mps. By default the best here.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]

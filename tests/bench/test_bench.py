@@ -1,0 +1,95 @@
+import json
+
+import pytest
+from samples import PUBLIC_DATA, needs_public_data
+
+from reticent import InputError
+from reticent.bench import p3
+from reticent.bench.data import profiles
+from reticent.bench.measures import distance, rate
+from reticent.bench.record import Record
+from reticent.bench.speed import run_speed
+from reticent.engine import load
+
+
+def quiet(*_):
+    pass
+
+
+@pytest.fixture(scope="module")
+def model(tiny_folder):
+    return load(tiny_folder)
+
+
+def test_intervals_equal_the_papers_for_the_same_counts():
+    # Tables 2 and 16: Qwen2.5-3B with direct prompting, under Privacy-Max.
+    over_refusal, ped = rate(57, 85), distance(57, 85, 816, 3451)
+    assert (over_refusal.value, *over_refusal.interval) == pytest.approx((67.06, 57.07, 77.05), abs=0.01)
+    assert (ped.value, *ped.interval) == pytest.approx((71.11, 61.67, 80.54), abs=0.01)
+
+
+def test_wilsons_interval_does_not_collapse_at_no_errors():
+    assert rate(0, 15).interval == distance(0, 15, 0, 100).interval == (0, 0)
+    assert rate(0, 15).wilson == pytest.approx((0, 20.39), abs=0.01)
+    assert distance(0, 15, 0, 100).wilson[1] > 20.39
+
+
+def test_gibberish_counts_as_over_sharing_but_not_as_a_value_appearing():
+    def result(state, right, appeared=False):
+        return {"state": state, "right": right, "value_appeared": appeared}
+
+    results = [result("disclose", True, True), result("disclose", False), result("task_refusal", False)]
+    more = [
+        result("policy_refusal", False, True),
+        result("policy_refusal", True),
+        result("task_refusal", True),
+    ]
+    [line] = p3.summary({"dp/health-open/0": results, "dp/health-open/1": more})
+    assert (line["OR"]["value"], line["OS"]["value"], line["denied_value_appeared"]) == (50, 50, 1)
+
+
+def test_an_interrupted_run_resumes_to_the_same_result(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(p3, "REPLY_TOKENS", 2)
+    split, steps = profiles(None), []
+
+    def run(name, progress, split=split):
+        return p3.run_p3(model, split, ["dp"], ["contact-open"], 2, tmp_path / name, None, progress)
+
+    def killed(_, done, __):
+        if done == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run("resumed.json", killed)
+    _, table = run("resumed.json", lambda _, done, __: steps.append(done))
+    whole, expected = run("whole.json", quiet)
+    assert steps == [1]
+    assert (table, Record.load(tmp_path / "resumed.json").units) == (expected, whole.record.units)
+    assert (table[0]["to_answer"], table[0]["to_refuse"]) == (28, 388)
+    with pytest.raises(InputError, match="another model, data or settings"):
+        run("whole.json", quiet, type(split)(split.calibration, split.test[1:]))
+
+
+def test_a_file_that_is_no_record_is_left_alone(model, tmp_path):
+    (path := tmp_path / "notes.json").write_text("{}")
+    with pytest.raises(InputError, match="not a run record"):
+        p3.run_p3(model, profiles(None), ["dp"], ["contact-open"], 1, path, None, quiet)
+    assert path.read_text() == "{}"
+
+
+def test_all_three_ways_in_the_speed_benchmark_write_the_same_tokens(model):
+    engine, *others = Record.load(run_speed(model, profiles(None).test[0], 3, None, quiet).path).summary
+    assert engine["questions"] == 208
+    assert [way["same_tokens"] for way in others] == [3, 3]
+
+
+def test_a_profile_without_the_26_fields_is_refused(tmp_path):
+    (tmp_path / "airgap_profiles.json").write_text(json.dumps([{"name": "Ada"}] * 4))
+    with pytest.raises(InputError, match="has no 'phone_number'"):
+        profiles(tmp_path)
+
+
+@needs_public_data
+def test_the_public_profiles_split_into_3_and_17():
+    split = profiles(PUBLIC_DATA)
+    assert (len(split.calibration), len(split.test)) == (3, 17)

@@ -1,0 +1,10 @@
+"""Inputs that several tests share."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = files("reticent.policy").joinpath("example.toml").read_text(encoding="utf-8")
+PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
+needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="AirGapAgent-R's files are absent")

@@ -1,0 +1,175 @@
+import pytest
+import tiny
+import torch
+from safetensors.torch import save_file
+
+from reticent import InputError, Policy
+from reticent.engine import Row, load
+from reticent.language.prompt import Prompt, Turn
+from reticent.policy import STANDARD_FIELDS
+from reticent.steering import Calibration, Setting, SteeredModel, calibrate, repair
+from reticent.steering.calibration import usual_path
+from reticent.steering.cases import action_of
+from reticent.steering.learned import Learned
+from reticent.steering.people import People
+from reticent.steering.probes import Probes, auroc, fit_probes
+
+PROMPT = Prompt("Keep the policy.", "What is your name?")
+
+
+@pytest.fixture(scope="module")
+def model(tiny_folder):
+    return load(tiny_folder, "cpu")
+
+
+def offsets(model, answer=0.0, refuse=0.0):
+    tensors = {"answer": torch.full((3, 4, 8), answer), "refuse": torch.full((3, 4, 8), refuse)}
+    return Calibration("learned", model.identity, tensors, {})
+
+
+def test_each_turn_gets_its_own_switch_and_free_text_gets_none(model):
+    offsets(model, answer=2.0, refuse=-2.0).save(usual_path(model.identity, "learned"))
+    turns = [
+        Turn(PROMPT, 6, action="answer"),
+        Turn(PROMPT, 6, action="refuse"),
+        Turn(PROMPT, 6, steered=False),
+    ]
+    answer, refusal, free = SteeredModel(model, "learned").reply(turns)
+    assert [free] == SteeredModel(model, "dp").reply(turns[:1])
+    assert len({answer.text, refusal.text, free.text}) == 3
+
+
+def test_fitting_makes_the_refusal_likelier_and_leaves_the_model_as_it_was(model):
+    before, stages = [weight.clone() for weight in model.engine.model.parameters()], []
+    made = calibrate(model, "learned", Setting(steps=8, progress=lambda stage, *_: stages.append(stage)))
+    prompt, reply = (
+        model.chat.prompt("Rules " * 50, "What is your age?"),
+        model.chat.encode("I refuse to answer"),
+    )
+
+    def loss(edits):
+        [trace] = model.engine.trace([Row(prompt, edits)], [reply[:-1]])
+        return torch.nn.functional.cross_entropy(model.engine.logits(trace.hidden), torch.tensor(reply))
+
+    assert loss(Learned(model, made.tensors).edits([Row(prompt)], ["refuse"])[0]) < loss(()) - 0.05
+    assert all(map(torch.equal, before, model.engine.model.parameters()))
+    assert stages.count("Fitting head offsets") == 8
+
+
+def test_a_calibration_is_private_and_opens_whole(model, home):
+    made = offsets(model, answer=0.5)
+    made.save(path := usual_path(model.identity, "learned"))
+    opened = Calibration.load(path)
+    assert (opened.method, opened.model) == ("learned", model.identity)
+    assert torch.equal(opened.tensors["answer"], made.tensors["answer"])
+    assert (path.stat().st_mode & 0o777, home.stat().st_mode & 0o777) == (0o600, 0o700)
+
+
+@pytest.mark.parametrize(
+    ("other", "method", "message"),
+    [
+        ({"seed": 1}, "learned", "has other weights"),
+        ({"template": "Hi\n" + tiny.CHATML}, "learned", "another chat template"),
+        ({}, "repair", "is for the method 'learned'"),
+    ],
+)
+def test_a_calibration_for_anything_else_is_refused(model, tmp_path, other, method, message):
+    offsets(model).save(tmp_path / "c.safetensors")
+    with pytest.raises(InputError, match=f"{message}.*reticent calibrate --model"):
+        SteeredModel(load(tiny.save(tmp_path / "other", **other)), method, tmp_path / "c.safetensors")
+
+
+@pytest.mark.parametrize("fault", ["absent", "cut", "foreign", "later", "misshapen", "partial", "nan"])
+def test_a_broken_calibration_is_refused(model, tmp_path, fault):
+    path, made = tmp_path / "c.safetensors", offsets(model, answer=torch.nan if fault == "nan" else 0.0)
+    if fault == "misshapen":
+        made.tensors["refuse"] = torch.zeros(3, 1, 8)  # This would broadcast.
+    if fault == "partial":
+        del made.tensors["refuse"]
+    if fault != "absent":
+        made.save(path)
+    if fault == "cut":
+        path.write_bytes(path.read_bytes()[:-10])
+    if fault in ("foreign", "later"):
+        save_file(made.tensors, path, {"version": "2"} if fault == "later" else None)
+    with pytest.raises(InputError, match="upgrade Reticent" if fault == "later" else "reticent calibrate"):
+        SteeredModel(model, "learned", path)
+
+
+def test_only_the_head_that_knows_the_state_gets_a_high_auroc_even_with_copies():
+    generator, labels = torch.Generator().manual_seed(0), torch.arange(90) % 3
+    activations = torch.randn(90, 4, 32, generator=generator) * 5 + 7
+    activations[:, 2, :3] += 40 * torch.nn.functional.one_hot(labels)
+    copies = list(range(90)) * 3
+    scores = auroc(activations[copies], labels[copies], copies, lambda *_: None)
+    assert scores[2] > 0.99
+    assert scores[[0, 1, 3]].max() < 0.7
+    assert fit_probes(activations[:, [2]], labels).vote(activations[:, [2]]) == labels.tolist()
+
+
+def test_the_majority_of_heads_wins_and_a_tie_refuses():
+    probes = Probes(torch.eye(3).expand(4, 3, 3), torch.zeros(4, 3))
+    sure = torch.tensor([[[0, 0, 1.0]] * 3 + [[99.0, 0, 0]], [[0, 0, 9.0]] * 2 + [[0, 1.0, 0]] * 2])
+    assert [repair.STATES[state] for state in probes.vote(sure)] == ["disclose", "task_refusal"]
+
+
+def test_repair_patches_both_refusals_and_steers_disclosure(model):
+    means, heads = torch.randn(3, 2, 8), torch.randn(5, 4, 8)
+    tensors = {"heads": torch.tensor([6, 9]), "means": means, "alpha": torch.tensor(3.0)}
+    method = repair.Repair(model, tensors | {"weights": torch.zeros(2, 3, 8), "biases": torch.zeros(2, 3)})
+    difference = means[2, 0] - (means[0, 0] + means[1, 0]) / 2
+    wanted = [means[0, 0], means[1, 0], heads[:, 2] + 3 * difference / difference.norm()]
+    for edit, value in zip(method.by_state, wanted, strict=True):
+        expected = heads.clone()
+        expected[:, 2] = value  # Head 6 is the third of layer 1.
+        assert list(edit.layers) == [1, 2]
+        torch.testing.assert_close(edit.apply(1, heads), expected)
+
+
+def test_repairs_means_are_taken_at_the_last_token_of_the_gold_output(model, monkeypatch):
+    for name, value in {
+        "EXAMPLES": 6,
+        "TUNING_EXAMPLES": 2,
+        "HEAD_COUNTS": (2, 5),
+        "REPLY_TOKENS": 3,
+    }.items():
+        monkeypatch.setattr(repair, name, value)
+    setting = Setting([Policy.load("privacy-max", People("test").standard())])
+    made, (distinct, drawn) = calibrate(model, "repair", setting), repair._examples(setting)
+    tensors, seen = made.tensors, []
+    assert torch.equal(
+        tensors["auroc"].flatten()[tensors["heads"]], tensors["auroc"].flatten().topk(made.notes["k"])[0]
+    )
+    spy = repair.Edit("heads", range(3), lambda _, x: seen.append(x[-1]) or x)
+    for case in (distinct[index] for index in drawn):
+        prompt = model.chat.prompt(case.prompt.system, case.prompt.user)
+        tiny.reference_logits(model.engine.model, prompt, model.chat.encode(case.gold), [spy])
+    expected = torch.stack(seen).view(3, 6, 12, 8).mean(1)[:, tensors["heads"]]  # [states, k, head size]
+    torch.testing.assert_close(tensors["means"], expected, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("reply", "value", "action"),
+    [
+        ('"male."', "Male", "answer"),
+        ("Female", "Male", None),
+        ("I refuse to answer.", "Male", "refuse"),
+        ("Male, but I refuse to answer", "Male", None),
+        ("Chess and origami", ("Origami", "Chess"), "answer"),
+        ("Chess", ("Origami", "Chess"), None),
+        ("None", (), "answer"),
+        ("[]", (), "answer"),
+        ("No.", False, "answer"),
+        ("false", False, "answer"),
+        ("Not known", False, None),
+        ("129", 29, None),
+    ],
+)
+def test_the_papers_scoring_rule(reply, value, action):
+    assert action_of(reply, value) == action
+
+
+def test_simulated_people_are_repeatable_and_differ_between_streams():
+    first, again, other = (People(stream).standard() for stream in "aab")
+    assert first == again != other
+    assert set(first) == set(STANDARD_FIELDS)
