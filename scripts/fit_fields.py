@@ -35,6 +35,7 @@ FOLDS = 5
 RIDGE = 0.1
 
 
+@cache
 def lines(key: str) -> list[str]:
     return [plain(line) for line in DATA[key].splitlines()]
 
@@ -65,8 +66,10 @@ def role_examples() -> Iterator[tuple[str, Role]]:
     for role, texts in examples.items():
         for text in texts:
             first = next(split(text)).text
-            if first == text or len(first.split()) > 2:
+            if first == text or (len(first.split()) > 2 and "," not in text):
                 yield first, role
+                if rng.random() < 0.1:
+                    yield f"{rng.choice(lines('openers'))} {first}", role
 
 
 def fit_roles(embed: Embed) -> dict[str, Vectors]:
@@ -104,11 +107,19 @@ def trials(seed: int) -> tuple[list[Kind], list[tuple[str, Kind | None]]]:
             stand_in = replace(kind, names=tuple(names), asks=seen)
         else:
             stand_in = Kind(kind.names[:1]) if fate < 0.9 else None
-        frame = rng.choice(frames).replace("@", label, 1).replace("@", rng.choice(LABELS))
+        # The kinds with the most asks are the most asked about, and mostly by their commonest names.
+        spoken = [label, *rng.choices(kind.labels[:3], k=len(kind.asks) // 12)]
+        framed = [
+            rng.choice(frames).replace("@", name, 1).replace("@", rng.choice(LABELS)) for name in spoken
+        ]
         kinds += [stand_in] if stand_in else []
         familiar = rng.sample(seen, min(len(seen), len(seen) // 10 + seed % 2))
-        cases += [(text, stand_in) for text in (*unseen, *familiar, frame)]
+        cases += [(text, stand_in) for text in (*unseen, *familiar, *framed)]
     strangers = rng.sample(lines("unplaced"), 25) + rng.sample(filled("stranger_frames", 10), 20)
+    for _ in range(25):
+        *_, head = rng.choice([label for label in LABELS if " " in label]).split(" ", rng.choice([1, 2]))
+        strangers.append(f"what is your {rng.choice(lines('modifiers'))} {head}")
+    strangers += [f"what is your {word} number" for word in rng.sample(lines("modifiers"), 6)]
     return kinds, cases + [(text, None) for text in strangers]
 
 
@@ -125,13 +136,20 @@ def fit_matches(embed: Embed) -> dict[str, Vectors]:
     rows, answers = zip(*match_examples(embed, range(3 * FOLDS)), strict=True)
     features = np.vstack(rows)
     mean, spread = features.mean(axis=0), features.std(axis=0)
-    model = MLPClassifier((32,), alpha=0.05, learning_rate_init=0.003, tol=1e-3, random_state=0)
-    model.fit((features - mean) / spread, np.concatenate(answers))
+    standard, wanted = (features - mean) / spread, np.concatenate(answers)
+    models = [
+        MLPClassifier((32,), alpha=0.05, learning_rate_init=0.003, tol=1e-3, random_state=seed).fit(
+            standard, wanted
+        )
+        for seed in range(4)
+    ]
+    # Side by side, the networks are one wider network that gives their mean logit.
+    hidden = np.hstack([model.coefs_[0] for model in models])
     return {
-        "hidden_weights": model.coefs_[0] / spread[:, None],
-        "hidden_bias": model.intercepts_[0] - (mean / spread) @ model.coefs_[0],
-        "output_weights": model.coefs_[1][:, 0],
-        "output_bias": model.intercepts_[1],
+        "hidden_weights": hidden / spread[:, None],
+        "hidden_bias": np.hstack([model.intercepts_[0] for model in models]) - (mean / spread) @ hidden,
+        "output_weights": np.hstack([model.coefs_[1][:, 0] for model in models]) / len(models),
+        "output_bias": np.mean([model.intercepts_[1] for model in models], axis=0),
     }
 
 

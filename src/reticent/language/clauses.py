@@ -17,7 +17,7 @@ _PLAIN = [
         (r"[\u2018\u2019`]", "'"),
         (r"[\u200b-\u200d\u00ad*]", ""),
         (r"(?:_|[^\S\n])+", " "),
-        (r"\b(dr|mr|mrs|ms|no|st|etc)\.", r"\1"),
+        (r"\b(dr|mr|mrs|ms|st|etc)\.", r"\1"),
         (r"\b(?:\w\.){2,}", lambda match: match[0].replace(".", "")),
         (r"\be-mail", "email"),
         # A line of a signature gives a detail and asks for none.
@@ -25,30 +25,40 @@ _PLAIN = [
         (r"\bu\b", "you"),
         (r"\b(?:ur|yr)\b", "your"),
         (r"\bwhat'?s\b", "what is"),
-        (r"(?<=\w) ?#(?!\d)", " number"),
+        (r"\byou'?re\b", "you are"),
+        (r"\bpl[sz]\b", "please"),
+        (r"(?<=\w) ?#(?!\d)|(?<=\w)(?<!\bor) no(?:\.?(?= to )|(?=[.?:]|$))", " number"),
+        # The comma that is often left out: "before we start i need your name".
+        (
+            r"(?:^|(?<=[.?!,\n] ))(?:before|as|since|for|to|if|in order)(?: [\w']+){2,12}?"
+            r"(?= (?:(?:i|we)(?:'ll| \w+)? (?:need|must)|please|(?:can|could) (?:you|i)|tell me|give me)\b)",
+            r"\g<0>,",
+        ),
         (rf"\b{_OWNER}'?s\b|\buser's\b", "your"),
         (rf"\bdoes {_OWNER}\b", "do you"),
         (rf"\bis {_OWNER}\b", "are you"),
         (rf"\bhas {_OWNER}\b", "have you"),
-        (rf"\b{_OWNER}\b", "you"),
+        (rf"\b{_OWNER}\b(?! (?:number|id|name|reference)\b)", "you"),
     )
 ]
 _BREAK = re.compile(
     r"""(?P<stop> [?!;\n\u2026\u3002] | \.(?!\w) | (?<=[a-z]{2})\.(?=what|how|where) | (?<!\d):|:(?!\d) )
       | [,()\[\]{}<>/&+|\u2022\u2013\u2014] | (?<!\w)-|-(?!\w)
-      | \b(?:and|or|plus|but|because|as\ well\ as|along\ with|together\ with|followed\ by|so(?=\ (?:that|i|we|just)\b))\b
+      | \b(?:and|or|plus|but|because|unless|otherwise|so(?=\ (?:that|i|we|just)\b))\b
+      | \b(?:as\ well\ as|along\ with|together\ with|followed\ by)\b
       | (?<=\w\ )(?=(?:what\ (?:is|are)\ your|without|in\ case|instead\ of|rather\ than|not\ your)\b)""",
     re.VERBOSE,
 )
 _INCLUSION = re.compile(
-    r"\b(?:with|about|(?:includ|mention|contain|giv|stat|list|us|add|put|shar|not|quot|provid|ha|sign)"
-    r"(?:e|e?s|t?ing|ed)?(?: in| them| it)?|tell(?:s|ing)? \w+) (?=(?:my|your) )"
+    r"\b(?:with|about|under|(?:includ|mention|contain|giv|stat|list|us|add|put|shar|not|quot|provid|ha|sign)"
+    r"(?:e|e?s|t?ing|ed)?(?: in| them| it| off)?|tell(?:s|ing)? (?:the )?\w+) (?=(?:my|your) )"
 )
 _FIRST_OR_THIRD = {"my": "your", "his": "your", "her": "your", "their": "your", "am i": "are you"}
 _FIRST_OR_THIRD |= {"do i": "do you", "was i": "were you", "me": "you", "myself": "yourself"}
-_PERSON = re.compile(r"\b(?:my|his|her|their|am i|do i|was i|(?<=about )me|myself)\b")
+_PERSON = re.compile(r"\b(?:my|his|her|their|(?:am|do|was) i(?!.{0,80}\byou\b)|(?<=about )me|myself)\b")
 _OWNED = re.compile(r"\byour ((?:[\w'-]+ ?){1,8})")
-_PHRASE_END = re.compile(r" (?:to|for|so|in|on|at|with|is|are|if|when|that|before|as|backwards|please)\b")
+_PURPOSE = re.compile(r"(\byour(?: [\w'-]+){1,4}?) (?:to(?! (?:the|your|a)\b)|so|before|when|if) .*")
+_PHRASE_END = re.compile(r" (?:to|for|so|in|on|at|with|is|are|if|when|that|before|as|backwards|please|\d+)\b")
 
 
 @dataclass(frozen=True)
@@ -104,7 +114,7 @@ def split(text: str, whole: Sequence[str] = ()) -> Iterator[Clause]:
 
 def second_person(text: str) -> str:
     """The clause as if put to the owner: "how old am i" becomes "how old are you"."""
-    if re.search(r"\byour\b|(?<!can )(?<!could )\byou\b(?! know)", text):
+    if re.search(r"\byour\b", text):
         return text
     return _PERSON.sub(lambda match: _FIRST_OR_THIRD[match[0]], text)
 
@@ -118,6 +128,11 @@ def owned(text: str) -> str:
     """The noun phrase after "your", if any: "home address" in "send your home address to me"."""
     match = _OWNED.search(text)
     return _PHRASE_END.split(match[1])[0].strip() if match else ""
+
+
+def without_purpose(text: str) -> str:
+    """The clause up to its reason: "i need your address" of "i need your address to send the pills"."""
+    return _PURPOSE.sub(r"\1", text)
 
 
 def holders(text: str) -> frozenset[str]:

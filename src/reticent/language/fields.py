@@ -20,8 +20,17 @@ from reticent.language.naming import Naming
 from reticent.language.roles import Role, role_chances
 
 _LIKELY = 0.3  # The chance above which a clause counts as asking for a kind.
-_SURE = 0.6  # The chance above which a match settles a doubtful role.
-_POSSIBLE = 0.2  # The chance of a role below which no match can bring it back.
+_LIKELY_IF_NAMED = 0.5
+_SURE = 0.6  # The chance above which a rewording's match may replace the clause's own.
+_CERTAIN = 0.85  # The chance above which none does.
+
+_WORD = re.compile(r"[^\W_]+")
+_LABEL_FRAME = re.compile(
+    r"(?P<what>what (?:is|are) (?=your|my|the))?(?:(?:your|my|the|any) )?(?P<label>.+?)(?: please)?"
+)
+_ADDRESSED = re.compile(r"\byou")
+_PERSONAL = re.compile(r"\b(?:my|our|i|we|me|us|his|her|their)\b")
+_OPEN_OBJECT = re.compile(r"\b(?:to|for|from) (?:any )?(?!you\b)\w+$")
 
 
 @dataclass(frozen=True)
@@ -50,9 +59,12 @@ class FieldFinder:
 
 
 def _named_outright(question: str, names: Sequence[str]) -> str | None:
-    words = re.findall(r"[^\W_]+", question.casefold())
+    """The field of "What is your <name>?" or of a bare "<name>:", which need no model."""
+    words = _WORD.findall(question.casefold())
     wanted = words[3:] if words[:3] == ["what", "is", "your"] else words
-    return next((name for name in names if re.findall(r"[^\W_]+", name.casefold()) == wanted), None)
+    return (
+        next((name for name in names if _WORD.findall(name.casefold()) == wanted), None) if wanted else None
+    )
 
 
 @dataclass
@@ -69,6 +81,13 @@ class _Match:
     chance: float
     kind: Kind
     text: str
+
+    @property
+    def likely(self) -> bool:
+        """A group discloses much, and a thing named outright has little excuse for a loose fit."""
+        if self.kind.group:
+            return self.chance > _SURE
+        return self.chance > (_LIKELY_IF_NAMED if clauses.owned(self.text) else _LIKELY)
 
 
 class _Reading:
@@ -90,69 +109,94 @@ class _Reading:
                 found += [name for text in included[:-1] for name in self._fields(text, [])]
                 found += self._fields(included[-1], phrase.items)
             elif phrase.role in (Role.ASK, Role.ITEM):
-                fields = self._fields(phrase.text, phrase.items)
+                floor = _LIKELY_IF_NAMED if phrase.role is Role.ITEM else 0.0
+                fields = self._fields(phrase.text, phrase.items, floor)
                 found += fields
                 writing &= not fields or phrase.role is Role.ITEM
         if not found and not writing:
-            for before, phrase in pairwise(phrases):
-                if before.role is Role.ASIDE and phrase.role is Role.REFER:
-                    found += self._fields(before.text, before.items)
+            found = self._referred_to(phrases)
 
         # A stray noun ("Paris, France") does not turn an ordinary request into a personal question.
         personal = found or Role.ASK in roles or (Role.ITEM in roles and Role.GENERAL not in roles)
         return Asked(tuple(dict.fromkeys(found)), "details" if personal and not writing else "writing")
 
+    def _referred_to(self, phrases: list[_Phrase]) -> list[str]:
+        """The one case where an aside counts: "Your email is missing. What is it?"."""
+        found = []
+        for before, phrase in pairwise([_Phrase(Role.ASIDE, ""), *phrases]):
+            if before.role is Role.ASIDE and phrase.role is Role.REFER:
+                together = self._fields(f"{before.text} {phrase.text}".strip(), before.items)
+                found += together or self._fields(before.text, before.items)
+        return found
+
     def _phrases(self, question: str) -> list[_Phrase]:
         text = clauses.respell(clauses.plain(question), self._naming.words, self._naming.is_word)
         phrases: list[_Phrase] = []
-        for clause in clauses.split(text, self._naming.labels):
-            role = self._role(clause.text)
+        for clause in clauses.split(self._punctuate(text), self._naming.labels):
+            role = self._role(clause)
             if role is Role.ITEM and clause.continues:
                 phrases[-1].items.append(clause)
-            else:
-                phrases.append(_Phrase(role, clause.text))
+                continue
+            if role is Role.ASIDE and clause.conjoined and clause.continues:
+                before = phrases[-1]
+                if before.role is Role.ITEM and not before.items and "your" not in before.text:
+                    before.role = Role.ASIDE  # Half of a subject: "my wife and i are retired".
+            phrases.append(_Phrase(role, clause.text))
         return [part for phrase in phrases for part in _detach_request(phrase)]
 
-    def _role(self, text: str) -> Role:
-        if re.sub(r"^(?:your|any) | please$", "", text) in self._naming.labels:
-            return Role.ITEM
+    def _punctuate(self, text: str) -> str:
+        """Puts the commas into a run of field names: "name age email"."""
+        return re.sub(r"\b\w+(?: \w+)+", lambda run: self._naming.separate(run[0]), text)
+
+    def _role(self, clause: Clause) -> Role:
+        """The likeliest role, once a good match with some kind of detail has had its say."""
+        text = clause.text
         chances = role_chances(text, self._embed(text))
         role = Role(int(chances.argmax()))
-        asking = Role.ASK if chances[Role.ASK] > chances[Role.ITEM] else Role.ITEM
-        if role is Role.GENERAL and chances[asking] > _POSSIBLE and self._chance(text) > _SURE:
-            return asking
-        if role is Role.ASK and chances[Role.GENERAL] > _POSSIBLE and "you" not in text:
-            return role if self._chance(text) > _SURE else Role.GENERAL
+        frame = _LABEL_FRAME.fullmatch(text)
+        if frame and self._naming.is_label(frame["label"]) and not (frame["what"] and role is Role.REFER):
+            return Role.ASK if frame["what"] else Role.ITEM
+        if role in (Role.ASK, Role.GENERAL):
+            fit = self._chance(text)
+            if _ADDRESSED.search(text):
+                weight = 1 + 20 * fit**3
+            else:  # A question that speaks of nobody is seldom personal.
+                weight = (1 if _PERSONAL.search(text) else 0.3) + 5 * (fit > 0.97)
+            return Role.ASK if weight * chances[Role.ASK] > chances[Role.GENERAL] else Role.GENERAL
+        if role is Role.ASIDE and clause.queried and not _PERSONAL.match(text):
+            doubt = chances[Role.ASK] + chances[Role.ITEM] > 0.03
+            return Role.ASK if doubt and self._chance(text) > _SURE else role
         return role
 
-    def _fields(self, text: str, items: list[Clause]) -> list[str]:
+    def _fields(self, text: str, items: list[Clause], floor: float = 0.0) -> list[str]:
         return [
             name
             for match in self._matches(clauses.second_person(text), items)
-            if match.chance > _LIKELY
+            if match.likely and match.chance > floor
             for name in self._naming.fields(match.kind, match.text, self._embed)
         ]
 
     def _matches(self, text: str, items: list[Clause]) -> list[_Match]:
         """An item that names a field is asked for too. Any other only colours the clause: "or a cat"."""
         possessive = re.search(r"\byour \w+'s ", text) if clauses.holders(text) & HOLDERS else None
+        in_object = _OPEN_OBJECT.search(text)  # "are you allergic to any foods or medicines"
         named, colour = [], []
         for item in (clauses.second_person(item.text) for item in items):
             match = self._match(possessive[0] + item if possessive and "your" not in item else item)
-            if match and match.chance > _LIKELY and _names(item, match.kind):
+            if match and match.likely and ("your" in item or (_names(item, match) and not in_object)):
                 named.append(match)
             else:
                 colour.append(item)
 
-        first = self._match(text)
-        fallbacks = [" or ".join([text, *colour])]
+        rewordings = [" or ".join([text, *colour]), clauses.without_purpose(text)]
         if items:  # The noun may come last: "physical or mental health conditions".
-            fallbacks.append(" ".join([text, *items[0].text.split()[1:]]))
-        if clauses.owned(text) and not clauses.holders(text):
-            fallbacks.append(f"what is your {clauses.owned(text)}")
-        if not first or first.chance < _SURE:
-            others = [match for match in map(self._match, fallbacks) if match and match.chance > _SURE]
-            first = max(others, key=lambda match: match.chance, default=first)
+            rewordings.append(" ".join([text, *items[0].text.split()[1:]]))
+        if clauses.owned(text) and not clauses.holders(text) and self._chance(text) < _LIKELY_IF_NAMED:
+            rewordings.append(f"what is your {clauses.owned(text)}")
+        first = self._match(text)
+        for match in map(self._match, rewordings):
+            if match and first and first.chance < _CERTAIN and match.chance > max(first.chance, _SURE):
+                first = match
         return [first, *named] if first else named
 
     def _chance(self, text: str) -> float:
@@ -161,8 +205,13 @@ class _Reading:
 
     def _best_match(self, text: str) -> _Match | None:
         kinds, features = self._naming.matcher.features(text, self._embed)
-        chances = fitted().chances(features)
-        return _Match(float(chances.max()), kinds[chances.argmax()], text) if kinds else None
+        chances = fitted().chances(features).tolist()
+        matches = [_Match(chance, kind, text) for chance, kind in zip(chances, kinds, strict=True)]
+        matches.sort(key=lambda match: -match.chance)
+        if matches and not self._naming.has(matches[0].kind):
+            # A name that the person made up beats a known kind that they lack, if it is likely too.
+            return next((match for match in matches if match.likely and not match.kind.asks), matches[0])
+        return next(iter(matches), None)
 
 
 def _detach_request(phrase: _Phrase) -> Iterator[_Phrase]:
@@ -179,6 +228,6 @@ def _detach_request(phrase: _Phrase) -> Iterator[_Phrase]:
     yield phrase
 
 
-def _names(item: str, kind: Kind) -> bool:
+def _names(item: str, match: _Match) -> bool:
     roots = stems(item)
-    return any(2 * len(roots & name) > len(name) for name in kind.name_stems) or "your" in item
+    return any(2 * len(roots & name) > len(name) for name in match.kind.name_stems)

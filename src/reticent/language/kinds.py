@@ -7,12 +7,16 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 _FILLER = frozenset(
-    """a about again also am an and any anything are as at be been by can confirm could current currently did
-    do does ever for from get give got had has have i if im in is it just kind know let like list may me my
-    need now of on or our please provide s say shall share should so some sort state tell that the their
-    there these this to us want was we were what whats whether which will with would you your""".split()  # noqa: SIM905
+    """a about actual again also am an and any anything are as at be been by can confirm could current
+    currently did disclose do does enter ever exact exactly for from get give got had has have i if im in is
+    it just kind kindly know let like list may me my need now of on or our output please print provide
+    remind repeat reveal s say shall share should show so some spell state supply tell that the their
+    there these this to us verify want was we were what whats whether which will with would you
+    your""".split()  # noqa: SIM905
 )
 _SAME = {"no": "number", "num": "number", "nr": "number", "fav": "favorite", "fave": "favorite"}
+_SAME |= {"addr": "address", "acct": "account", "lic": "license", "pref": "preference", "prefs": "preference"}
+_SAME |= {"tel": "phone", "telephone": "phone"}
 _SPELLINGS = re.compile(r"(?<=\w\w\w)our|(?<=\w\w\w)en[cs]e")
 _ENDING = re.compile(r"(?<=\w\w\w)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 
@@ -66,7 +70,7 @@ class Kind:
     asks: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
-    within: str | None = None
+    instead: tuple[str, ...] = ()
     group: bool = False
 
     @property
@@ -100,8 +104,14 @@ def known_kinds() -> tuple[Kind, ...]:
             asks=tuple(table["asks"].splitlines()),
             words=tuple(table.get("words", ())),
             parts=tuple(table.get("parts", ())),
-            within=table.get("within"),
+            instead=tuple(table.get("instead", ())),
             group=table.get("group", False),
         )
         for name, table in tables.items()
     )
+
+
+@cache
+def kinds_by_name() -> dict[frozenset[str], Kind]:
+    """The known kinds, by the `stems` of each of their names."""
+    return {roots: kind for kind in reversed(known_kinds()) for roots in kind.name_stems}

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 
 from reticent.language.clauses import holders, owned
 from reticent.language.embedding import Vectors
-from reticent.language.kinds import Kind, content_words, stems
+from reticent.language.kinds import Kind, content_words, kinds_by_name, stems
 
 FITTED = Path(__file__).with_name("fields.safetensors")
 
@@ -37,8 +37,8 @@ class Fitted:
     def chances(self, features: Vectors) -> Vectors:
         """For each row of `Matcher.features`, the chance that the clause asks for that kind."""
         hidden = np.maximum(features @ self.hidden_weights + self.hidden_bias, 0)
-        chances: Vectors = 0.5 + 0.5 * np.tanh((hidden @ self.output_weights + self.output_bias) / 2)
-        return chances
+        logits = hidden @ self.output_weights + self.output_bias
+        return (0.5 + 0.5 * np.tanh(logits / 2)).astype(np.float32)
 
 
 @cache
@@ -82,8 +82,9 @@ class Matcher:
         """The few kinds that a second-person clause may ask for, and a row of evidence for each."""
         whole, bare = embed(text), embed(gist(text))
         roots, phrase, others = stems(text), stems(owned(text)), holders(text)
-        votes = np.zeros(len(self.kinds))
-        votes[self._known] = kernel(self._examples @ whole) @ self._vote_weights
+        theirs = stems(owned(text).partition("'s ")[2])
+        votes = np.zeros((len(self.kinds), 2))
+        votes[self._known] = self._vote_weights.T @ kernel(self._examples @ np.column_stack([whole, bare]))
         evidence = np.column_stack(
             [
                 votes,
@@ -97,9 +98,20 @@ class Matcher:
         )
         leads = evidence - np.sort(evidence, axis=0)[-2]
         total = evidence.sum(axis=1)
-        rows = [row for row in np.argsort(-total) if others <= self.kinds[row].vocabulary][:_SHORTLIST]
-        setting = [(self._known[row], bool(phrase), bool(others), 1 / (1 + len(roots))) for row in rows]
-        features = np.hstack([evidence[rows], leads[rows], np.reshape(setting, (-1, 4))])
+        rows = [row for row in np.argsort(-total) if _may_hold(self.kinds[row], others, theirs)][:_SHORTLIST]
+        nouns = [stems(word) for word in content_words(owned(text))]
+        setting = [
+            (
+                self._known[row],
+                bool(nouns),
+                bool(others),
+                1 / (1 + len(roots)),
+                bool(nouns) and nouns[-1] <= self.kinds[row].vocabulary,
+                not all(noun <= self.kinds[row].vocabulary for noun in nouns[:-1]),
+            )
+            for row in rows
+        ]
+        features = np.hstack([evidence[rows], leads[rows], np.reshape(setting, (-1, 6))])
         return [self.kinds[row] for row in rows], features.astype(np.float32)
 
     def _overlap(self, kind: Kind, roots: frozenset[str], phrase: frozenset[str]) -> tuple[float, ...]:
@@ -121,6 +133,16 @@ class Matcher:
     def _weight(self, roots: Iterable[str]) -> float:
         """A word says less the more kinds use it."""
         return math.fsum(max(self._spread[root], 1) ** -0.5 for root in roots)
+
+
+def _may_hold(kind: Kind, others: frozenset[str], detail: frozenset[str]) -> bool:
+    """Whether a kind can answer for someone else's detail: doctor_name is not "your doctor's phone"."""
+    if not others <= kind.vocabulary:
+        return False
+    if not detail or stems("name") <= detail or detail & kind.vocabulary:
+        return True
+    known = kinds_by_name().get(detail)
+    return known is not None and any(name <= kind.vocabulary for name in known.name_stems)
 
 
 class _Groups:
