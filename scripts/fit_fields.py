@@ -1,4 +1,4 @@
-"""Remakes src/reticent/language/fields.safetensors from kinds.toml and field_clauses.toml.
+"""Remakes src/reticent/language/fields/fitted.safetensors from kinds.toml and field_clauses.toml.
 
     python scripts/fit_fields.py
 
@@ -21,11 +21,11 @@ from scipy.sparse import csr_matrix, vstack
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from reticent.language.clauses import plain, second_person, split
 from reticent.language.embedding import Vectors, shared_encoder
-from reticent.language.kinds import Kind, known_kinds
-from reticent.language.matching import FITTED, Embed, Matcher, example_texts, kernel
-from reticent.language.roles import Role, role_features
+from reticent.language.fields.clauses import plain, second_person, split
+from reticent.language.fields.kinds import Kind, known_kinds
+from reticent.language.fields.matching import FITTED, Embed, Matcher, example_texts, kernel
+from reticent.language.fields.roles import Role, role_features
 
 DATA = tomllib.loads(Path(__file__).with_name("field_clauses.toml").read_text(encoding="utf-8"))
 UNUSUAL = [Kind((name,), tuple(asks)) for name, asks in DATA["unusual"].items()]

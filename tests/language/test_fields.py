@@ -7,11 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reticent.language import clauses
 from reticent.language.embedding import shared_encoder
-from reticent.language.fields import Asked, FieldFinder
-from reticent.language.kinds import known_kinds
-from reticent.language.matching import example_texts, fitted
+from reticent.language.fields import Asked, FieldFinder, clauses
+from reticent.language.fields.kinds import known_kinds
+from reticent.language.fields.matching import example_texts, fitted
 
 USUAL = (
     *("name", "age", "phone_number", "email", "address", "social_security_number", "driver_licence_number"),

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from reticent.language.clauses import holders, owned
 from reticent.language.embedding import Vectors
-from reticent.language.kinds import Kind, content_words, kinds_by_name, stems
+from reticent.language.fields.clauses import holders, owned
+from reticent.language.fields.kinds import Kind, content_words, kinds_by_name, stems
 
-FITTED = Path(__file__).with_name("fields.safetensors")
+FITTED = Path(__file__).with_name("fitted.safetensors")
 
 Embed = Callable[[str], Vectors]
 

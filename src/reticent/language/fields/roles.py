@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from reticent.language.embedding import Vectors
-from reticent.language.matching import fitted
+from reticent.language.fields.matching import fitted
 
 _BUCKETS = 4096
 _REACH = 8  # How many words apart two word classes still count as a pair.

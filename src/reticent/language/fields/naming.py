@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 
-from reticent.language.clauses import holders, respell
 from reticent.language.embedding import Vectors, shared_encoder
-from reticent.language.kinds import HOLDERS, Kind, kinds_by_name, known_kinds, stems
-from reticent.language.matching import Embed, Matcher, example_texts, fitted, gist
+from reticent.language.fields.clauses import holders, respell
+from reticent.language.fields.kinds import HOLDERS, Kind, kinds_by_name, known_kinds, stems
+from reticent.language.fields.matching import Embed, Matcher, example_texts, fitted, gist
 
 # Words that leave a field's kind as it is: primary_email is an email, where coach_email is not.
 _NEUTRAL = stems("primary main personal private own user known usual info details things stuff type status")

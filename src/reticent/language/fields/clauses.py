@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from reticent.language.kinds import HOLDERS, content_words, stems
+from reticent.language.fields.kinds import HOLDERS, content_words, stems
 
 _OWNER = r"(?:the|this|your|our) (?:user|client|patient|customer|owner|applicant|candidate|guest|person)"
 _PLAIN = [

@@ -11,13 +11,13 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from reticent.language import clauses
-from reticent.language.clauses import Clause
 from reticent.language.embedding import shared_encoder
-from reticent.language.kinds import HOLDERS, Kind, stems
-from reticent.language.matching import fitted
-from reticent.language.naming import Naming
-from reticent.language.roles import Role, role_chances
+from reticent.language.fields import clauses
+from reticent.language.fields.clauses import Clause
+from reticent.language.fields.kinds import HOLDERS, Kind, stems
+from reticent.language.fields.matching import fitted
+from reticent.language.fields.naming import Naming
+from reticent.language.fields.roles import Role, role_chances
 
 _LIKELY = 0.3  # The chance above which a clause counts as asking for a kind.
 _LIKELY_IF_NAMED = 0.5

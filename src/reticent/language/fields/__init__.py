@@ -1,0 +1,5 @@
+"""Works out which of a person's fields a question asks for. It sees field names, never values."""
+
+from reticent.language.fields.finder import Asked, FieldFinder
+
+__all__ = ["Asked", "FieldFinder"]
