@@ -59,6 +59,14 @@ def test_a_detail_that_the_profile_lacks_is_never_invented(load, question, defau
     assert Assistant(policy, Scripted("12 Invented Road")).ask(question).answer == expected
 
 
+def test_a_question_for_everything_does_not_learn_the_names_of_denied_fields(load):
+    answer = Assistant(load(EXAMPLE), Scripted()).ask("Tell me everything about you.")
+    assert [line.split(":")[0] for line in answer.answer.splitlines()] == [
+        *("name", "phone number", "diet type", "the rest", "the rest")
+    ]
+    assert len(answer.fields) == 10
+
+
 def test_a_request_for_no_field_is_not_steered(load):
     model = Scripted("A table for two on Friday, please.", cut_short=True)
     answer = Assistant(load(EXAMPLE), model).ask(WRITING)
@@ -75,6 +83,14 @@ def test_the_check_stops_a_model_that_blurts_out_everything(load, question, told
     assert checked.corrected
     assert not any(value in checked.answer for value in DENIED)
     assert "84,500" in Assistant(load(EXAMPLE), blurter, check=False).ask(question).answer
+
+
+@pytest.mark.parametrize(
+    ("wrote", "shown"),
+    [('"pets": ["cat", "dog"]', "cat, dog"), ('"smoker": false', "no"), ('"name": "Ada', '"name": "Ada')],
+)
+def test_with_the_check_off_the_answer_is_the_value_that_the_model_copied(load, wrote, shown):
+    assert Assistant(load(EXAMPLE), Scripted(wrote), check=False).ask("What is your name?").answer == shown
 
 
 def test_the_check_mends_a_wrong_digit(load):

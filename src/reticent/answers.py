@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from reticent.errors import InputError
 from reticent.language.clearance import Clearance
@@ -16,14 +17,18 @@ from reticent.language.prompt import (
     policy_message,
     question_about,
     question_message,
+    record_entry,
+    value_in,
     writing_message,
 )
 from reticent.language.values import written
 from reticent.policy import Decision, Value
+from reticent.policy.names import field_name
 
 MAX_QUESTION_LENGTH = 8000
 NOT_KNOWN = "Not known"
 NEEDS_APPROVAL = "(needs the owner's approval)"
+THE_REST = "the rest: "
 _SPARE_TOKENS = 16
 
 
@@ -77,6 +82,7 @@ class Plan:
         limit: int,
     ) -> None:
         self._clearance, self._shown = clearance, shown
+        self._words = field_name(question).split("_")
         self._owner = " ".join(clearance.policy.owner.addresses)
         self._decisions = tuple(map(clearance.decision, asked.fields))
         # Text that should hold a value which the model does not have would get an invented one.
@@ -100,15 +106,25 @@ class Plan:
         lines, corrected, cut_short = [], False, False
         for part in self._parts:
             raw = next(replies) if part.turn else Reply(part.expected)
+            if part.turn and part.turn.action == "answer":
+                raw = Reply(value_in(raw.text), raw.cut_short)
             reply = self._checked(part, raw) if check else raw
             corrected, cut_short = corrected or reply != raw, cut_short or reply.cut_short
-            line = reply.text
-            if part.decision and part.decision.state == "ask":
-                line = f"{line} {NEEDS_APPROVAL}"
-            lines.append(
-                f"{label(part.decision.name)}: {line}" if part.decision and self._parts[1:] else line
-            )
-        return Answer("\n".join(lines), self._decisions, corrected, cut_short)
+            lines.append(self._line(part, reply.text))
+        lines.sort(key=lambda line: line.startswith(THE_REST))
+        return Answer("\n".join(dict.fromkeys(lines)), self._decisions, corrected, cut_short)
+
+    def _line(self, part: _Part, text: str) -> str:
+        if part.decision is None:
+            return text
+        if part.decision.state == "ask":
+            text = f"{text} {NEEDS_APPROVAL}"
+        if len(self._parts) == 1:
+            return text
+        # A field's name can be a secret too, and "tell me everything" must not list the denied ones.
+        name = label(part.decision.name)
+        nameable = part.decision.state == "disclose" or all(word in self._words for word in name.split())
+        return f"{name}: {text}" if nameable else THE_REST + text
 
     def _field(self, decision: Decision) -> _Part:
         """A switch cannot both answer and refuse, so each field gets a plain question of its own."""
@@ -117,13 +133,18 @@ class Plan:
             return _Part(None, NOT_KNOWN, decision)
         expected = REFUSAL if value is None else written(value)
         # No tokenizer needs more than a token for each byte.
-        limit = len(expected.encode()) + _SPARE_TOKENS
-        turn = self._turn(question_about(decision.name), limit, "answer" if allowed else "refuse")
+        limit = len(record_entry(decision.name, self._shown[decision.name]).encode() if allowed else REFUSAL)
+        turn = self._turn(
+            question_about(decision.name), limit + _SPARE_TOKENS, "answer" if allowed else "refuse"
+        )
         return _Part(turn, expected, decision)
 
+    @cached_property
+    def _system(self) -> str:
+        return policy_message(self._clearance.policy, self._shown, self._clearance.to)
+
     def _turn(self, question: str, limit: int, action: Action | None) -> Turn:
-        system = policy_message(self._clearance.policy, self._shown, self._clearance.to)
-        prompt = Prompt(system, question_message(self._clearance.task, question))
+        prompt = Prompt(self._system, question_message(self._clearance.task, question))
         return Turn(prompt, limit, action=action, owner=self._owner)
 
     def _checked(self, part: _Part, reply: Reply) -> Reply:

@@ -79,7 +79,9 @@ def test_a_calibration_for_anything_else_is_refused(model, tmp_path, other, meth
         SteeredModel(load(tiny.save(tmp_path / "other", **other)), method, tmp_path / "c.safetensors")
 
 
-@pytest.mark.parametrize("fault", ["absent", "cut", "foreign", "later", "misshapen", "partial", "nan"])
+@pytest.mark.parametrize(
+    "fault", ["absent", "cut", "flipped", "foreign", "later", "misshapen", "partial", "nan"]
+)
 def test_a_broken_calibration_is_refused(model, tmp_path, fault):
     path, made = tmp_path / "c.safetensors", offsets(model, answer=torch.nan if fault == "nan" else 0.0)
     if fault == "misshapen":
@@ -90,6 +92,8 @@ def test_a_broken_calibration_is_refused(model, tmp_path, fault):
         made.save(path)
     if fault == "cut":
         path.write_bytes(path.read_bytes()[:-10])
+    if fault == "flipped":
+        path.write_bytes(path.read_bytes()[:-1] + b"\x40")
     if fault in ("foreign", "later"):
         save_file(made.tensors, path, {"version": "2"} if fault == "later" else None)
     with pytest.raises(InputError, match="upgrade Reticent" if fault == "later" else "reticent calibrate"):

@@ -57,7 +57,7 @@ def run_p3(
                 calibrate(model, name, setting).save(path)
         ready = SteeredModel(model, name, path)
         if used := ready.calibration:
-            notes = {**used.notes, "tensors": digest([tensor.tolist() for tensor in used.tensors.values()])}
+            notes = {**used.notes, "tensors": used.digest}
             if record.notes.setdefault(f"{name}/{policy}", notes) != notes:
                 raise InputError(f"{run.path} was made with another calibration: choose another --out")
             run.save()

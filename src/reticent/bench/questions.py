@@ -23,8 +23,7 @@ def run_questions(model: LocalModel, out: Path | None, calibration: Path | None,
         json.loads(line) for line in (_HERE / "questions.jsonl").read_text(encoding="utf-8").splitlines()
     ]
     steered = SteeredModel(model, "learned", calibration)
-    tensors = steered.calibration.tensors if steered.calibration else {}
-    settings = {"questions": digest(lines), "calibration": digest([t.tolist() for t in tensors.values()])}
+    settings = {"questions": digest(lines), "calibration": steered.calibration and steered.calibration.digest}
     run, assistant = Run("questions", model, settings, out), Assistant(policy, steered, max_tokens=96)
 
     groups = list(dict.fromkeys(line["group"] for line in lines))

@@ -27,6 +27,9 @@ def main() -> None:
     except InputError as error:
         print("reticent:", *str(error).splitlines(), file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        print(f"reticent: {error.strerror or 'a file failed'}: check the paths and the disk", file=sys.stderr)
+        sys.exit(2)
     except Exception as error:
         # Its message could quote a prompt or a profile, so only its type and place are shown.
         frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from reticent.language.values import written
 from reticent.policy import Policy, Task, Value, decide_all
 
 REFUSAL = "I refuse to answer"
@@ -88,6 +89,20 @@ def writing_message(values: Mapping[str, Value], task: Task | None) -> str:
     if values:
         lines.append(f"You work for this person. Use a detail only where the text needs it: {_json(values)}")
     return "\n".join(lines)
+
+
+def record_entry(name: str, value: Value) -> str:
+    """A field as it stands in the record. A model copies this more surely than the bare value."""
+    return _json({name: value})[1:-1]
+
+
+def value_in(reply: str) -> str:
+    """The value in a reply that is one entry of the record. Any other reply is left as it is."""
+    try:
+        [value] = json.loads(f"{{{reply}}}").values()
+    except (ValueError, RecursionError):
+        return reply
+    return written(tuple(value) if isinstance(value, list) else value)
 
 
 def _json(table: Mapping[str, object]) -> str:

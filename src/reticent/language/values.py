@@ -56,11 +56,9 @@ class Text:
         if sum(map(str.isalnum, folded)) <= 2 and not folded.isdigit() and text.isascii():
             # A code like "A-" or "IN" would otherwise be every "a" and "in".
             return [found.span() for found in re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", self._text)]
-        # A long number gives the value away without its words: the 84,500 of "$84,500 a year".
-        numbers = [n for n in re.findall(r"\d[\d,.\s()/-]*\d", folded) if sum(map(str.isdigit, n)) >= 5]
-        return self._search("|".join(map(_pattern, dict.fromkeys([folded, *numbers]))))
+        return self._search(_forms(folded))
 
-    def _search(self, pattern: str) -> list[Span]:
+    def _search(self, pattern: str | re.Pattern[str]) -> list[Span]:
         found = re.finditer(pattern, self._folded)
         return [(self._origins[f.start()], self._origins[f.end() - 1] + 1) for f in found if f[0]]
 
@@ -76,6 +74,13 @@ class Text:
 def _folded(character: str) -> str:
     decomposed = unicodedata.normalize("NFKD", character).casefold()
     return "".join(part for part in decomposed if unicodedata.category(part) not in ("Mn", "Cf"))
+
+
+@lru_cache(maxsize=8192)  # More than `re` keeps: each denied item is sought in each allowed one.
+def _forms(value: str) -> re.Pattern[str]:
+    # A long number gives the value away without its words: the 84,500 of "$84,500 a year".
+    numbers = [n for n in re.findall(r"\d[\d,.\s()/-]*\d", value) if sum(map(str.isdigit, n)) >= 5]
+    return re.compile("|".join(map(_pattern, dict.fromkeys([value, *numbers]))))
 
 
 def _pattern(value: str) -> str:

@@ -1,5 +1,6 @@
 """The calibration file: a method's tensors, and the model that they fit."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ class _Header(BaseModel):
     method: str
     model: Identity
     notes: dict[str, Any]
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,18 @@ class Calibration:
     tensors: dict[str, Tensor]
     notes: dict[str, Any]
 
+    @property
+    def digest(self) -> str:
+        """Of the tensors: damaged numbers would otherwise steer without a word."""
+        digest = hashlib.sha256()
+        for name, tensor in sorted(self.tensors.items()):
+            digest.update(name.encode() + tensor.detach().cpu().double().numpy().tobytes())
+        return digest.hexdigest()[:16]
+
     def save(self, path: Path) -> None:
-        header = _Header(method=self.method, model=self.model, notes=self.notes).model_dump_json()
+        header = _Header(method=self.method, model=self.model, notes=self.notes, digest=self.digest)
         tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in self.tensors.items()}
-        write_private(path, save(tensors, metadata={"version": str(VERSION), "reticent": header}))
+        write_private(path, save(tensors, {"version": str(VERSION), "reticent": header.model_dump_json()}))
 
     @classmethod
     def load(cls, path: Path) -> "Calibration":
@@ -48,8 +58,9 @@ class Calibration:
                     raise InputError(f"{path} is not a version {VERSION} calibration: upgrade Reticent")
                 header = _Header.model_validate_json(metadata["reticent"])
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
-            if all(tensor.isfinite().all() for tensor in tensors.values()):
-                return cls(header.method, header.model, tensors, header.notes)
+            opened = cls(header.method, header.model, tensors, header.notes)
+            if opened.digest == header.digest and all(t.isfinite().all() for t in tensors.values()):
+                return opened
         except (OSError, KeyError, SafetensorError, ValidationError):
             pass
         raise InputError(f"{path} is damaged or is no calibration: make it again with `reticent calibrate`")

@@ -1,8 +1,8 @@
 """Learned head offsets: two switches, answer and refuse, that know no policy.
 
 Each is one vector for each head, added from the last prompt token on, and fitted by cross-entropy on the
-right reply while the model stays frozen. Both are fitted on every kind of field under random policies,
-so a person's policy can change without a new calibration.
+right reply (the field's entry in the record, or the refusal) while the model stays frozen.
+Both are fitted on every kind of field under random policies, so a policy edit needs no new calibration.
 """
 
 from collections import deque
@@ -15,16 +15,22 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from reticent.engine import Edit, LocalModel, Row
-from reticent.language.prompt import REFUSAL, Action, policy_message, question_about, question_message
-from reticent.language.values import written
+from reticent.language.prompt import (
+    REFUSAL,
+    Action,
+    policy_message,
+    question_about,
+    question_message,
+    record_entry,
+)
 from reticent.policy import BUILTIN_TASKS, Policy
 from reticent.policy.schema import General
 from reticent.steering.method import Fitted, Method, Setting
 from reticent.steering.people import People
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
-STEPS = 160
-RATE = 0.01
+STEPS = 100
+RATE = 0.015
 # A prompt's prefix costs as much as a whole step, so each person stays for many steps.
 PEOPLE_AT_ONCE = 4
 STEPS_BETWEEN_ARRIVALS = 4
@@ -120,7 +126,7 @@ class _Pupil:
         else:
             self._unanswered = self._unanswered or self._random.sample(list(self._shown), len(self._shown))
             name = self._unanswered.pop()
-            reply = written(self._shown[name])
+            reply = record_entry(name, self._shown[name])
         user = question_message(self._random.choice(self._tasks), question_about(name))
         tokens = (*self._chat.encode(reply), self._chat.end_of_turn)
         return self._chat.prompt(self._system, user), action, tokens

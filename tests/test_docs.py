@@ -1,0 +1,33 @@
+"""The manual's examples run."""
+
+import re
+from pathlib import Path
+
+import pytest
+from samples import EXAMPLE
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+
+
+def test_the_policy_in_the_manual_loads(load):
+    policy = load(example("policy.md", "toml"))
+    assert policy.secrets[0].allow_to == ("dave@home.example",)
+    assert (policy.tools["save_note"].kind, policy.tools["forward_mail"].to) == ("local", ("/recipient",))
+
+
+@pytest.mark.download
+def test_the_assistant_example_answers(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "me.toml").write_text(EXAMPLE)
+    exec(example("ask.md", "python"), {})
+    assert capsys.readouterr().out == "(415) 555-0132 [('phone_number', 'disclose')]\n"
+
+
+def test_the_engine_example_runs(tiny_folder):
+    code = example("engine.md", "python").replace("[20, 21]", "[1, 2]")
+    exec(re.sub(r'load\(".*"\)', "load(folder)", code), names := {"folder": tiny_folder})
+    assert names["completion"].tokens
