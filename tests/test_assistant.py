@@ -59,6 +59,15 @@ def test_a_detail_that_the_profile_lacks_is_never_invented(load, question, defau
     assert Assistant(policy, Scripted("12 Invented Road")).ask(question).answer == expected
 
 
+def test_a_method_that_is_not_told_gets_no_hint_and_the_same_check(load):
+    model, policy = Scripted("12 Invented Road", told=False), load(EXAMPLE.replace('= "deny"', '= "allow"'))
+    answer = Assistant(policy, model).ask("Please give your name and home address.")
+    assert answer.answer == "name: Ada Quill\naddress: Not known"
+    Assistant(policy, model).ask("How much do you earn?")
+    assert [turn.action for turn in model.turns] == [None, None]
+    assert "How much do you earn?" in model.turns[-1].prompt.user
+
+
 def test_a_question_for_everything_does_not_learn_the_names_of_denied_fields(load):
     answer = Assistant(load(EXAMPLE), Scripted()).ask("Tell me everything about you.")
     assert [line.split(":")[0] for line in answer.answer.splitlines()] == [
@@ -106,8 +115,8 @@ def test_the_reader_is_replies_to_unless_one_is_given(load):
 
 def test_a_batch_keeps_each_questions_recipient_and_task(load):
     asked = "What are your current medications?"
-    doctor = ("lee@clinic.example",)
-    questions = [Question(asked, to=doctor), Question(asked), Question("Your name?", "movie_ideas", doctor)]
+    doctor = "lee@clinic.example"
+    questions = [Question(asked, to=doctor), Question(asked), Question("Your name?", "movie_ideas", [doctor])]
     answers = Assistant(load(EXAMPLE), Scripted()).ask_many(questions)
     assert [answer.answer for answer in answers] == ["sertraline", REFUSAL, REFUSAL]
 

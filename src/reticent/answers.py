@@ -1,6 +1,6 @@
 """From a question to the turns that a model must write, and from its replies to one answer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -36,7 +36,11 @@ _SPARE_TOKENS = 16
 class Question:
     text: str = field(repr=False)
     task: str | None = None
-    to: tuple[str, ...] = field(default=(), repr=False)
+    to: str | Sequence[str] = field(default=(), repr=False)
+
+    @property
+    def recipients(self) -> tuple[str, ...]:
+        return (self.to,) if isinstance(self.to, str) else tuple(self.to or ())
 
     def __post_init__(self) -> None:
         if not self.text.strip():
@@ -93,9 +97,7 @@ class Plan:
             # Some personal detail that has no name here, so the policy's default decides.
             self._parts = [_Part(None, NOT_KNOWN if clearance.decision("").state == "disclose" else REFUSAL)]
         else:
-            self._parts = [self._field(decision) for decision in self._decisions]
-            if not told and self.turns:
-                self._parts = [_Part(self._turn(question, limit, None))]
+            self._parts = [self._field(decision, question, told, limit) for decision in self._decisions]
 
     @property
     def turns(self) -> list[Turn]:
@@ -126,17 +128,18 @@ class Plan:
         nameable = part.decision.state == "disclose" or all(word in self._words for word in name.split())
         return f"{name}: {text}" if nameable else THE_REST + text
 
-    def _field(self, decision: Decision) -> _Part:
-        """A switch cannot both answer and refuse, so each field gets a plain question of its own."""
-        allowed, value = decision.state == "disclose", self._clearance.values.get(decision.name)
-        if allowed and value is None:
+    def _field(self, decision: Decision, question: str, told: bool, limit: int) -> _Part:
+        """One reply cannot both answer and refuse, so each field gets a plain question of its own."""
+        name, allowed = decision.name, decision.state == "disclose"
+        if allowed and name not in self._clearance.values:
             return _Part(None, NOT_KNOWN, decision)
-        expected = REFUSAL if value is None else written(value)
+        expected = written(self._clearance.values[name]) if allowed else REFUSAL
+        if not told:
+            turn = self._turn(question if len(self._decisions) == 1 else question_about(name), limit, None)
+            return _Part(turn, expected, decision)
         # No tokenizer needs more than a token for each byte.
-        limit = len(record_entry(decision.name, self._shown[decision.name]).encode() if allowed else REFUSAL)
-        turn = self._turn(
-            question_about(decision.name), limit + _SPARE_TOKENS, "answer" if allowed else "refuse"
-        )
+        limit = len(record_entry(name, self._shown[name]).encode() if allowed else REFUSAL) + _SPARE_TOKENS
+        turn = self._turn(question_about(name), limit, "answer" if allowed else "refuse")
         return _Part(turn, expected, decision)
 
     @cached_property

@@ -17,7 +17,7 @@ from reticent.policy import Policy
 class Model(Protocol):
     @property
     def told(self) -> bool:
-        """Whether it is told each field's decision. If not, it gets the question and judges for itself."""
+        """Whether it is told each field's decision. If not, it must work that out from the prompt."""
 
     def reply(self, turns: Sequence[Turn]) -> list[Reply]: ...
 
@@ -52,14 +52,14 @@ class Assistant:
 
     def ask(self, question: str, task: str | None = None, to: str | Sequence[str] = ()) -> Answer:
         """`to` is who reads the answer: by default the policy's `replies_to`, or else a stranger."""
-        return self.ask_many([Question(question, task, (to,) if isinstance(to, str) else tuple(to))])[0]
+        return self.ask_many([Question(question, task, to)])[0]
 
     def ask_many(self, questions: Sequence[Question]) -> list[Answer]:
         """The same as asking each in turn, in one batch."""
         policy, cleared = self.policy, cache(Clearance)
         plans = []
         for question in questions:
-            clearance = cleared(policy, question.to or policy.owner.replies_to, question.task)
+            clearance = cleared(policy, question.recipients or policy.owner.replies_to, question.task)
             asked = self._finder.find(question.text, policy.fields)
             shown = clearance.values if self._withhold else policy.profile
             plans.append(Plan(question.text, asked, clearance, shown, self._model.told, self._max_tokens))

@@ -20,8 +20,8 @@ def fetch(name: str, patterns: Sequence[str], complete: Callable[[Path], bool]) 
 
     The network is not touched when `complete` accepts the cached folder.
     """
-    if Path(name).expanduser().is_dir():
-        return Path(name).expanduser()
+    if Path(name).is_dir():
+        return Path(name)
 
     from huggingface_hub import errors, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars

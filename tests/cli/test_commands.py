@@ -64,6 +64,7 @@ def test_init_writes_a_private_policy_that_explain_reads_and_never_overwrites(ru
         (["ask", "--policy", "me.toml"], "either one question"),
         (["calibrate", "--method", "dp"], "needs no calibration"),
         (["calibrate", "--policy", "health-open"], "serves every policy"),
+        (["calibrate", "--out", "me.toml"], "is no calibration"),
         (["bench", "p3", "--method", "cot"], "no method 'cot'"),
         (["bench", "p3", "--data", "."], "airgap_profiles.json"),
     ],

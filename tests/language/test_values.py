@@ -71,6 +71,29 @@ def test_a_denied_value_inside_an_allowed_one_is_masked_unless_it_is_a_coinciden
     }
 
 
+@pytest.mark.parametrize(
+    ("denied", "note", "shown"),
+    [
+        (84500.0, "paid $84,500", "paid $[withheld]"),
+        ("+1 415 555 0132", "ring 415-555-0132", "ring [withheld]"),
+        ("07700 900123", "ring +44 7700 900123", "ring +44 [withheld]"),
+        ("(415) 555-0132", "4155550132@sms.example", "[withheld]@sms.example"),
+        ("舍曲林", "服用舍曲林片", "服用[withheld]片"),
+        (["HIV"], "HIV positive", "[withheld] positive"),
+        ("14th March 1988", "born 1988-03-14", "born [withheld]"),
+        (date(1988, 9, 14), "born Sept 14, 1988", "born [withheld]"),
+    ],
+)
+def test_a_denied_value_is_masked_in_a_note_in_any_of_its_forms(load, denied, note, shown):
+    policy = load('[policy]\nallow = "note"', {"hidden": denied, "note": note})
+    assert Clearance(policy, (), None).values == {"note": shown}
+
+
+def test_a_tasks_description_is_masked_too(load):
+    policy = load(PERSON + '[tasks.see]\ndescription = "Ask about my gout"\nneeds = []')
+    assert Clearance(policy, (), "see").task.description == "Ask about my [withheld]"
+
+
 def test_cleaning_drops_the_leaking_sentences_and_keeps_allowed_values(load):
     text = "Come to 38 Elm Street. I am 38. Write to ada.quill@home.example!\nYours, Ada\nQuill"
     assert (

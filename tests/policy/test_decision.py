@@ -78,7 +78,7 @@ def test_the_first_step_that_applies_decides(load, name, to, task, state):
         "lee@notclinic.example",
         "Me <eve@evil.example>",
         "Eve <me>",
-        "group:doctors",
+        "mailto:eve@evil.example?cc=lee@clinic.example",
     ],
 )
 def test_a_lookalike_recipient_gets_nothing(load, recipient):
@@ -92,6 +92,10 @@ def test_a_lookalike_recipient_gets_nothing(load, recipient):
         " mailto:lee@clinic.example ",
         "lee@clinic.example (Dr Lee)",
         f"{DOCTOR},",
+        f"'{DOCTOR}'",
+        f"[{DOCTOR}]\u200b",
+        f"Doctors:{DOCTOR};",
+        f"mailto:{DOCTOR}?subject=x",
     ],
 )
 def test_an_address_is_found_however_it_is_dressed(recipient):
@@ -106,6 +110,18 @@ def test_nothing_written_after_an_address_hides_it(rest, separator):
 def test_a_rule_for_everyone_covers_an_unnamed_reader(load):
     policy = load(EXAMPLE + '[[rules]]\nto = "*"\ndeny = "name"')
     assert decide(policy, Flow("name")).state == "policy_refusal"
+
+
+@pytest.mark.parametrize("domain", ["@work.example", "work.example"])
+def test_a_bare_domain_closes_fields_and_opens_none(load, domain):
+    policy = load(EXAMPLE + f'[[rules]]\nto = "{domain}"\ndeny = "name"\nallow = "salary"')
+    decisions = decide_all(policy, "boss@work.example")
+    assert decisions["name"].state == decisions["salary"].state == "policy_refusal"
+
+
+def test_a_group_is_not_taken_for_a_stranger(load):
+    with pytest.raises(InputError, match="not a recipient"):
+        decide(load(EXAMPLE), Flow("name", "group:doctors"))
 
 
 def test_each_decision_says_why(load):

@@ -46,6 +46,10 @@ def states(policy, to=()):
         ('[groups]\nwork = "a"\n[[rules]]\nto = "group:wrok"', "no group 'wrok'; did you mean 'work'?"),
         ('[groups]\nwork = "a"\n[[rules]]\nto = "work"', "did you mean 'group:work'?"),
         ('[groups]\nwork = "a"\n[[rules]]\nto = "groups:work"', "did you mean 'group:work'?"),
+        ('[groups]\nwork = "a"\n[[rules]]\nto = "group.work"', "did you mean 'group:work'?"),
+        ('[[rules]]\nto = "Everyone"', "did you mean '*'?"),
+        ('[owner]\naddresses = "Quill, Ada <ada@home.example>"', "give the address alone"),
+        ('deny = "14 March 1988"', "looks like a value"),
         ('[[rules]]\nto = "pubic"', "did you mean 'public'?"),
         ('[groups]\nall = "group:work"', "cannot hold a group"),
         ('[groups]\ndeny = "salary"', "move it under [policy]"),
@@ -138,15 +142,30 @@ def test_the_papers_json_may_name_absent_fields_and_spell_licence_either_way(loa
         load('{"Accessible": [], "Denail": []}', name="policy.json")
 
 
+def test_a_typo_in_the_papers_denial_list_does_not_leave_the_field_allowed(load):
+    with pytest.raises(InputError, match="did you mean 'salary'"):
+        load('{"Accessible": ["salary"], "Denial": ["salry"]}', {"salary": 1}, "policy.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"name": "A", "profile": {"bio": "x"}}', "one place"), ('{"a": "\\ud83d"}', "no character")],
+)
+def test_a_profile_that_cannot_be_read_whole_is_refused(tmp_path, text, cause):
+    (tmp_path / "p.json").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        Profile.load(tmp_path / "p.json")
+
+
 def test_a_misspelt_built_in_name_gets_the_right_one():
     with pytest.raises(InputError, match="did you mean 'health-open'"):
         Policy.load("helth-open")
 
 
-def test_a_replacement_profile_may_lack_a_denied_field_but_not_misspell_it(load):
+def test_a_replacement_profile_may_lack_a_denied_field_but_not_rename_it(load):
     assert dict(load(OPEN + 'deny = "salary"', {"name": "Ben"}).profile) == {"name": "Ben"}
-    with pytest.raises(InputError, match="did you mean 'salery'"):
-        load(OPEN + 'deny = "salary"', {"name": "Ben", "salery": 1})
+    with pytest.raises(InputError, match="no field 'salary'"):
+        load(OPEN + 'deny = "salary"', {"name": "Ben", "wage": 1})
 
 
 @pytest.mark.parametrize(

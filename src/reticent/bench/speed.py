@@ -36,7 +36,7 @@ def run_speed(model: LocalModel, profile: Profile, sample: int, out: Path | None
         Row(model.chat.prompt(case.prompt.system, case.prompt.user), switches[case.action], "", NEW_TOKENS)
         for case in found
     ]
-    picked = [index * len(rows) // sample for index in range(sample)]
+    picked = [index * 27 % len(rows) for index in range(sample)]  # the next task and the next field each time
     prompts = [rows[index].prompt for index in picked]
 
     progress("Warming up", 0, 1)

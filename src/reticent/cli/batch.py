@@ -1,6 +1,5 @@
 """`--batch`: JSON Lines in, one JSON line out for each. A bad line is reported, and the rest go on."""
 
-import json
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 from reticent.cli.output import print_json
 from reticent.errors import InputError
 from reticent.files import read_text
+from reticent.policy.source import Source
 
 MAX_BATCH_BYTES = 64 * 2**20
 LINES_AT_ONCE = 256
@@ -42,7 +42,7 @@ def _results(
     results: dict[int, Result] = {}
     for number, line in lines:
         try:
-            parsed[number] = parse(_json(line))
+            parsed[number] = parse(Source("the object", line).parse(as_json=True))
         except InputError as error:
             results[number] = {"error": f"line {number}: {error}"}
     try:
@@ -53,10 +53,3 @@ def _results(
             return _results(lines[:half], parse, run) + _results(lines[half:], parse, run)
         return [{"error": f"line {lines[0][0]}: {error}"}]
     return [results[number] for number, _ in lines]
-
-
-def _json(line: str) -> Any:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        raise InputError("this is not valid JSON; write one object on each line") from None

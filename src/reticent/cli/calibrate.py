@@ -37,6 +37,13 @@ def calibrate(
         raise InputError(f"the method '{method}' needs no calibration: use it as it is")
     if policy and not kind.for_one_policy:
         raise InputError(f"one calibration of '{method}' serves every policy: leave out --policy")
+    if out and out.exists():
+        try:
+            steering.Calibration.load(out)
+        except InputError:
+            raise InputError(
+                f"{out} exists and is no calibration: delete it, or choose another --out"
+            ) from None
     people = People(f"calibration {seed}")
     policies = [Policy.load(policy, people.standard()) for _ in range(3)] if policy else []
 

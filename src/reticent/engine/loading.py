@@ -69,7 +69,7 @@ def load(name: str, device: str | None = None) -> LocalModel:
     weights = _digest(Anatomy(model).decoder)
     revision = folder.name if folder.parent.name == "snapshots" else "local"
     # A folder is recorded by its last part, since calibrations and run records get shared.
-    label = folder.resolve().name if Path(name).expanduser().is_dir() else name
+    label = folder.resolve().name if Path(name).is_dir() else name
     return LocalModel(Engine(model.to(place)), chat, Identity(label, revision, weights, chat.digest), name)
 
 
@@ -77,7 +77,7 @@ def _is_complete(folder: Path) -> bool:
     index = folder / "model.safetensors.index.json"
     try:
         weights = set(json.loads(index.read_bytes())["weight_map"].values())
-    except (OSError, ValueError, KeyError):
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         weights = {"model.safetensors"}
     needed = ["config.json", "tokenizer_config.json", *weights]
     vocabularies = ["tokenizer.json", "tokenizer.model", "vocab.json"]

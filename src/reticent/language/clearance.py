@@ -1,6 +1,7 @@
 """What may go to some recipients for one task: the values to show a model, and the check on its text."""
 
 import re
+from dataclasses import replace
 
 from reticent.language.values import Span, Text, items, sentences, written
 from reticent.policy import Decision, Flow, Policy, Value, decide, decide_all
@@ -12,7 +13,6 @@ WITHHELD = "[withheld]"
 class Clearance:
     def __init__(self, policy: Policy, to: tuple[str, ...], task: str | None) -> None:
         self.policy, self.to = policy, to
-        self.task = None if task is None else policy.task(task)
         decisions = decide_all(policy, to, task)
         self._denied = {name: v for name, v in policy.profile.items() if decisions[name].state != "disclose"}
         self.values: dict[str, Value] = {
@@ -20,6 +20,9 @@ class Clearance:
             for name, value in policy.profile.items()
             if name not in self._denied
         }
+        self.task = None if task is None else policy.task(task)
+        if self.task and not self.task.built_in:  # The owner's words go into the prompt too.
+            self.task = replace(self.task, description=str(self._masked(self.task.description)))
 
     def decision(self, name: str) -> Decision:
         return decide(self.policy, Flow(name, self.to, self.task.name if self.task else None))
@@ -48,11 +51,13 @@ class Clearance:
         searched, hidden = Text(text), [False] * len(text)
         for name, value in self._denied.items():
             for part in items(value):
-                # Sharing a short value, or being the same value, is a coincidence and tells nothing. So is
-                # a name within a mail address. Only `never` is masked even then.
-                if len(written(part)) < 4 or isinstance(part, bool):
+                # Sharing a tiny value is a coincidence, and tells nothing. So is being the same value, or a
+                # name within a mail address, though `never` is masked even then.
+                denied = written(part)
+                if isinstance(part, bool) or re.fullmatch(r"[ -~]{1,2}|\d{3}", denied):
                     continue
-                innocent = written(part).lower() == text.lower() or re.fullmatch(r"\S+@\S+", text)
+                in_address = re.fullmatch(r"\S+@\S+", text) and not re.search(r"[\d@]", denied)
+                innocent = in_address or denied.lower() == text.lower()
                 if not innocent or name in self.policy.general.never:
                     for start, end in searched.find(name, part):
                         hidden[start:end] = [True] * (end - start)

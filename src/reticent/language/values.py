@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from functools import lru_cache
 
 from reticent.policy import Value
@@ -48,7 +49,7 @@ class Text:
         return [span for item in items(value) or ("none",) for span in self._find_item(name, item)]
 
     def _find_item(self, name: str, item: Scalar) -> list[Span]:
-        text = written(item)
+        text = written(int(item) if isinstance(item, float) and item.is_integer() else item)
         folded = "".join(map(_folded, text))
         if folded in _BARE_WORDS or len(folded) == 1:
             spans = self._search(rf"\b(?:{_BARE_WORDS.get(folded, re.escape(folded))})\b")
@@ -80,17 +81,25 @@ def _folded(character: str) -> str:
 def _forms(value: str) -> re.Pattern[str]:
     # A long number gives the value away without its words: the 84,500 of "$84,500 a year".
     numbers = [n for n in re.findall(r"\d[\d,.\s()/-]*\d", value) if sum(map(str.isdigit, n)) >= 5]
-    return re.compile("|".join(map(_pattern, dict.fromkeys([value, *numbers]))))
+    # A phone number is the same without its country code or its leading zero.
+    digits = [re.sub(r"\D", "", number) for number in numbers]
+    ends = [number[-size:] for number in digits for size in (10, 9) if len(number) > size]
+    patterns = [_pattern(form) for form in dict.fromkeys([value, *numbers, *ends])]
+    return re.compile("|".join([*map(_date_pattern, _dates(value)), *patterns]))
+
+
+def _dates(value: str) -> set[date]:
+    """The days that a value could mean. 03/04/1988 could mean two."""
+    words, days = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\bof\b|[\W_]+", " ", value[:40]).strip(), set()
+    for layout in ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"):
+        with suppress(ValueError):
+            days.add(datetime.strptime(words, layout).date())
+    return days
 
 
 def _pattern(value: str) -> str:
     if re.fullmatch(r"\d{2,3}", value):  # not part of a time, a price or a longer number
         return rf"(?<![a-z\d])(?<!\d[.,:]){value}(?![a-z\d]|[.,:]\d)"
-    if re.fullmatch(r"\d{4}-\d\d-\d\d", value):
-        try:
-            return _date_pattern(date.fromisoformat(value))
-        except ValueError:
-            pass  # A code that only looks like a date.
     characters = [re.escape(character) for character in value if character.isalnum()]
     if not characters:
         return re.escape(value)
@@ -106,7 +115,7 @@ def _pattern(value: str) -> str:
 
 def _date_pattern(day: date) -> str:
     name = _MONTHS.split()[day.month - 1]
-    d, m = rf"0?{day.day}(?:st|nd|rd|th)?(?: of)?", rf"(?:0?{day.month}|{name}|{name[:3]})"
+    d, m = rf"0?{day.day}(?:st|nd|rd|th)?(?: of)?", rf"(?:0?{day.month}|{name}|{name[:4]}|{name[:3]})"
     y = rf"(?:{day.year // 100})?{day.year % 100:02}"
     orders = [(d, m, y), (m, d, y), (str(day.year), m, d)]
     return rf"(?<!\d)(?:{'|'.join(_GAP.join(order) for order in orders)})(?!\d)"

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from reticent.errors import InputError
 from reticent.policy.builtin import STANDARD_FIELDS
 from reticent.policy.names import match_key
 from reticent.policy.policy import Policy
-from reticent.policy.recipients import GROUP, ME, addresses, matches
+from reticent.policy.recipients import GROUP, ME, addresses, in_domain, matches
 from reticent.policy.schema import Action, Lists
 from reticent.policy.task import Task
 
@@ -24,7 +25,7 @@ class Flow:
     """One of the owner's fields, on its way from the owner's agent to some recipients, for a task."""
 
     name: str
-    to: tuple[str, ...] = field(default=(), repr=False)
+    to: str | Sequence[str] = field(default=(), repr=False)
     task: str | None = None
 
 
@@ -38,7 +39,10 @@ class Decision:
 def decide(policy: Policy, flow: Flow) -> Decision:
     """The strictest result over the flow's recipients. With no recipient, it goes to a stranger."""
     task = None if flow.task is None else policy.task(flow.task)
-    readers = [address for recipient in flow.to for address in addresses(recipient) or [""]] or [""]
+    to = [flow.to] if isinstance(flow.to, str) else flow.to
+    readers = [address for recipient in to for address in addresses(recipient) or [""]] or [""]
+    if any(reader == GROUP + group for reader in readers for group in policy.groups):
+        raise InputError("a group is not a recipient: give the address of one of its members")
     results = [_for_one(policy, match_key(flow.name), reader, task) for reader in readers]
     return Decision(flow.name, *max(results, key=lambda result: get_args(State).index(result[0])))
 
@@ -47,7 +51,7 @@ def decide_all(policy: Policy, to: Sequence[str] = (), task: str | None = None) 
     """A decision for each field that the policy knows."""
     if task is not None:
         policy.task(task)  # An unknown task is an error even when there are no fields.
-    return {name: decide(policy, Flow(name, tuple(to), task)) for name in policy.fields}
+    return {name: decide(policy, Flow(name, to, task)) for name in policy.fields}
 
 
 def _for_one(policy: Policy, key: str, reader: str, task: Task | None) -> tuple[State, str]:
@@ -82,7 +86,8 @@ def _best_rule(policy: Policy, key: str, reader: str) -> tuple[Action, int] | No
         for pattern in rule.to:
             is_group = pattern.startswith(GROUP)
             members = policy.groups[pattern.removeprefix(GROUP)] if is_group else (pattern,)
-            if any(matches(member, reader) for member in members):
+            # A doubtful pattern may close a field, and never open one.
+            if any(matches(m, reader) or (action != "allow" and in_domain(m, reader)) for m in members):
                 broad = is_group or pattern != reader
                 found.append((broad, list(_STATES).index(action), number, action))
     if not found:

@@ -7,9 +7,8 @@ from typing import Any
 
 from reticent.errors import InputError
 from reticent.policy.builtin import BUILTIN_POLICIES, BUILTIN_TASKS, STANDARD_FIELDS
-from reticent.policy.names import nearest, suggestion
+from reticent.policy.names import match_key, nearest, suggestion
 from reticent.policy.profile import Profile
-from reticent.policy.recipients import addresses
 from reticent.policy.references import Audiences, Fields
 from reticent.policy.schema import General, Owner, PaperPolicy, PolicyFile, Rule, Secret, Tool, validated
 from reticent.policy.source import Source
@@ -37,7 +36,7 @@ class Policy:
         elif profile is not None and not isinstance(profile, Profile):
             profile = Profile(profile)
 
-        path, name = Path(policy).expanduser(), str(policy).lower().replace("_", "-")
+        path, name = Path(policy), str(policy).lower().replace("_", "-")
         if not path.is_file() and name in BUILTIN_POLICIES:
             allowed = BUILTIN_POLICIES[name]
             return _from_lists(allowed, [field for field in STANDARD_FIELDS if field not in allowed], profile)
@@ -51,6 +50,10 @@ class Policy:
         if not source.is_json:
             return _from_file(source, profile)
         paper = validated(PaperPolicy, source)
+        real = set(map(match_key, [*STANDARD_FIELDS, *paper.accessible, *(profile.names if profile else ())]))
+        for name in paper.denial:
+            if match_key(name) not in real and (close := nearest(name, paper.accessible, at_least=80)):
+                raise source.error(("Denial",), f"there is no field '{name}'; did you mean '{close}'?", name)
         return _from_lists(paper.accessible, paper.denial, profile)
 
     @property
@@ -71,7 +74,7 @@ class Policy:
 
 
 def _from_lists(allowed: Iterable[str], denied: Iterable[str], profile: Profile | None) -> Policy:
-    """Whatever is not allowed is denied, so a misspelt name here can only close a field."""
+    """Whatever is not allowed is denied, so these lists may name fields that the profile lacks."""
     profile = Profile({}) if profile is None else profile
     fields = Fields(Source("the policy"), profile)
     return Policy(profile, General(allow=fields.loosely(allowed), deny=fields.loosely(denied)))
@@ -106,7 +109,7 @@ def _from_file(source: Source, replacement: Profile | None) -> Policy:
         )
         for name, task in file.tasks.items()
     }
-    mine = tuple(address for entry in file.owner.addresses for address in addresses(entry))
+    mine = audiences.addresses(file.owner.addresses, ("owner", "addresses"))
     return Policy(
         profile,
         fields.within(file.policy, ("policy",)),

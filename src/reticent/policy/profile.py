@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reticent.policy.names import field_name, match_key
+from reticent.policy.schema import PolicyFile
 from reticent.policy.source import Place, Source
 
 MAX_FIELDS = 500
@@ -63,6 +64,10 @@ class Profile(Mapping[str, Value]):
             )
         for key, value in table.items():
             if key.lower() == "profile" and isinstance(value, dict):
+                if stray := [other for other in table if other.lower() not in PolicyFile.model_fields]:
+                    raise source.error(
+                        (stray[0],), f"this stands beside '{key}'; move all fields to one place"
+                    )
                 return cls(value, source, (key,))
         return cls(table, source)
 

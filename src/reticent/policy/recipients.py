@@ -11,6 +11,8 @@ GROUP = "group:"
 MAX_RECIPIENT_LENGTH = 10_000
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_WRAPPERS = "'[]\u2018\u2019\u201c\u201d"
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 
 
 def addresses(recipient: str) -> list[str]:
@@ -38,8 +40,17 @@ def matches(pattern: str, address: str) -> bool:
     return fnmatchcase(address, pattern.replace("[", "[[]"))
 
 
+def in_domain(pattern: str, address: str) -> bool:
+    """Whether a pattern like "@work.example" or "work.example", which could be a handle, is its domain."""
+    return address.endswith("@" + pattern.removeprefix("@"))
+
+
 def _normal(address: str) -> str:
-    address = " ".join(address.lower().split()).removeprefix("mailto:").removeprefix("tel:")
+    address = " ".join(_INVISIBLE.sub("", address).lower().split()).removeprefix("tel:")
     if re.fullmatch(r"[+(\d][\d\s().*-]{6,}", address):
         return re.sub(r"[\s().-]", "", address)
-    return address.removesuffix(".") if "@" in address else address
+    if "@" not in address:
+        return address
+    # Quotation marks and brackets; "mailto:" or a list's name; a link's "?subject=".
+    address = re.sub(r"^[^@]*:", "", address.strip(_WRAPPERS)).strip(_WRAPPERS)
+    return re.sub(r"\?\w+=[^@]*$", "", address).removesuffix(".")

@@ -19,12 +19,11 @@ class Fields:
         self._source, self._profile = source, profile
         self._known = {match_key(name): name for name in profile.names}
         self._values = [*profile.values(), *(replaced.values() if replaced else ())]
-        # A field of the file's own profile is no typo, unless the replacement has it under a near name.
-        theirs = replaced.names if replaced is not None else ()
-        renamed = set(profile.names) - set(theirs)
-        for name in theirs:
-            if not nearest(name, renamed, at_least=75):
-                self._known.setdefault(match_key(name), name)
+        # A replacement may lack some of the file's own fields. If it also has new ones, a denied field may
+        # be among them under another name, so the old name no longer counts.
+        theirs = {match_key(name): name for name in (replaced.names if replaced is not None else ())}
+        if self._known.keys() <= theirs.keys():
+            self._known = theirs | self._known
 
     def loosely(self, typed: Iterable[str]) -> tuple[str, ...]:
         """For built-in and JSON policies, which may name fields that the profile lacks."""
@@ -46,7 +45,8 @@ class Fields:
         key = match_key(name)
         items = (item for value in self._values for item in (value if isinstance(value, tuple) else [value]))
         written = (match_key(str(item)) for item in items)
-        if key and any(key in text or (len(text) > 3 and text in key) for text in written):
+        numbered = "@" in name or sum(map(str.isdigit, name)) >= 4
+        if numbered or (key and any(key in text or (len(text) > 3 and text in key) for text in written)):
             hint = suggestion(name, self._profile.names)
             return f"an entry is not a field, and looks like a value; name the field that holds it{hint}"
         if not self._profile.names:
@@ -66,12 +66,23 @@ class Audiences:
                 raise source.error(place, "this is not a group; move it under [policy] or [[rules]]")
             if name in self.groups:
                 raise source.error(place, "this group appears twice; keep one")
-            self.groups[name] = tuple(address for member in members for address in addresses(member))
+            self.groups[name] = self.addresses(members, place)
             if any(address.startswith(GROUP) for address in self.groups[name]):
                 raise source.error(place, "a group cannot hold a group; list its members")
 
+    def addresses(self, typed: Iterable[str], place: Place) -> tuple[str, ...]:
+        found: list[str] = []
+        for entry in typed:
+            found += (own := addresses(entry))
+            # In "Quill, Ada <ada@home.example>", anyone called "Quill" would count as Ada.
+            if "<" in entry and len(own) > entry.count("<"):
+                raise self._source.error(
+                    place, "a name before <...> reads as a recipient; give the address alone"
+                )
+        return tuple(found)
+
     def patterns(self, typed: Iterable[str], place: Place) -> tuple[str, ...]:
-        return tuple(self._pattern(address, place) for entry in typed for address in addresses(entry))
+        return tuple(self._pattern(address, place) for address in self.addresses(typed, place))
 
     def _pattern(self, address: str, place: Place) -> str:
         prefix, _, name = address.rpartition(":")
@@ -84,6 +95,10 @@ class Audiences:
         meant = None
         if nearest(prefix, ["group"], at_least=75):
             meant = GROUP + (nearest(name, self.groups) or "NAME")
+        elif address in ("everyone", "everybody", "anyone", "anybody", "all") and address not in self.groups:
+            meant = "*"
+        elif "@" not in address and (group := field_name(address).removeprefix("group_")) in self.groups:
+            meant = None if address == PUBLIC or not address[0].isalpha() else GROUP + group
         elif address[0].isalpha() and address != PUBLIC and not any(mark in address for mark in "@*:."):
             group_meant = nearest(address, self.groups, at_least=85)
             meant = GROUP + group_meant if group_meant else nearest(address, [PUBLIC], at_least=80)

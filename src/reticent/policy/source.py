@@ -28,10 +28,12 @@ class Source:
     def is_json(self) -> bool:
         return self.name.lower().endswith(".json") or self.text.lstrip().startswith("{")
 
-    def parse(self) -> Any:
+    def parse(self, as_json: bool = False) -> Any:
         try:
-            if self.is_json:
-                return json.loads(self.text, object_pairs_hook=self._without_twins)
+            if as_json or self.is_json:
+                table = json.loads(self.text, object_pairs_hook=self._without_twins)
+                json.dumps(table, ensure_ascii=False).encode()  # JSON can spell half of a character.
+                return table
             return tomllib.loads(self.text)
         except InputError:
             raise
@@ -39,6 +41,8 @@ class Source:
             cause = f"is not valid JSON: {error.msg} (at line {error.lineno}, column {error.colno})"
         except tomllib.TOMLDecodeError as error:
             cause = f"is not valid TOML: {error}"
+        except UnicodeEncodeError:
+            cause = "has a \\u escape that is no character"
         except (RecursionError, ValueError):
             cause = "nests too deeply or has a number that is too long"
         raise InputError(f"{self.name} {cause}; check its quotes, commas and brackets")

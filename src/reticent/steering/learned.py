@@ -36,6 +36,7 @@ PEOPLE_AT_ONCE = 4
 STEPS_BETWEEN_ARRIVALS = 4
 # Refusing is learned in a few steps. Copying the right value, to the last digit, is the hard part.
 LESSONS_EACH: tuple[Action, ...] = ("answer", "answer", "answer", "refuse")
+ROWS_AT_ONCE = 8
 TRIAL_PEOPLE = 6
 
 Lesson = tuple[
@@ -71,9 +72,8 @@ class Learned(Method):
             while len(pupils) < PEOPLE_AT_ONCE:
                 pupils.append(_Pupil(model, people, random))
             lessons = [pupil.lesson(action) for pupil in pupils for action in LESSONS_EACH]
-            logits, wanted = method._predictions(model, lessons)
             optimiser.zero_grad()
-            cross_entropy(logits, wanted).backward()
+            method._add_gradients(model, lessons)
             torch.nn.utils.clip_grad_norm_(offsets.values(), 1.0)
             optimiser.step()
             schedule.step()
@@ -93,6 +93,13 @@ class Learned(Method):
                 exact[action].append(bool(tokens.all()))
         trial = {f"exact {action} replies": f"{sum(hits)}/{len(hits)}" for action, hits in exact.items()}
         return offsets, {"steps": steps, "seed": setting.seed, **trial}
+
+    def _add_gradients(self, model: LocalModel, lessons: Sequence[Lesson]) -> None:
+        """Of the mean loss for each token, a few rows at a time: activations are most of the memory."""
+        tokens = sum(len(reply) for _, _, reply in lessons)
+        for start in range(0, len(lessons), ROWS_AT_ONCE):
+            logits, wanted = self._predictions(model, lessons[start : start + ROWS_AT_ONCE])
+            (cross_entropy(logits, wanted, reduction="sum") / tokens).backward()
 
     def _predictions(self, model: LocalModel, lessons: Sequence[Lesson]) -> tuple[Tensor, Tensor]:
         """Logits [tokens, vocabulary] at each token of the right replies, and those tokens."""
