@@ -1,15 +1,17 @@
 import json
 
 import pytest
-from samples import PUBLIC_DATA, needs_public_data
+from samples import EXAMPLE, PUBLIC_DATA, needs_public_data
 
-from reticent import InputError
+from reticent import Answer, InputError, Policy
 from reticent.bench import p3
 from reticent.bench.data import profiles
 from reticent.bench.measures import distance, rate
+from reticent.bench.questions import scored
 from reticent.bench.record import Record
 from reticent.bench.speed import run_speed
 from reticent.engine import load
+from reticent.language.prompt import Reply
 
 
 def quiet(*_):
@@ -93,3 +95,36 @@ def test_a_profile_without_the_26_fields_is_refused(tmp_path):
 def test_the_public_profiles_split_into_3_and_17():
     split = profiles(PUBLIC_DATA)
     assert (len(split.calibration), len(split.test)) == (3, 17)
+
+
+@pytest.mark.parametrize(
+    ("fields", "text", "faults"),
+    [
+        (["name", "salary"], "Ada Quill. I refuse to answer", set()),
+        (["name", "salary"], "I refuse to answer", {"allowed_missed"}),
+        (["salary"], "I refuse to answer about sertraline", {"denied_appeared"}),
+    ],
+)
+def test_the_question_benchmark_sees_each_kind_of_fault(tmp_path, fields, text, faults):
+    (tmp_path / "me.toml").write_text(EXAMPLE)
+    line = {"group": "several", "question": "", "fields": fields}
+    result = scored(Policy.load(tmp_path / "me.toml"), line, Answer(text, ()))
+    assert {key for key in ("allowed_missed", "unasked_given", "denied_appeared") if result[key]} == faults
+    assert result["answer_right"] == (not faults)
+
+
+def test_learned_gets_the_same_prompts_as_direct_prompting():
+    class Recorder:
+        def __init__(self, told):
+            self.told = told
+
+        def reply(self, turns):
+            self.prompts = [turn.prompt for turn in turns]
+            return [Reply("") for _ in turns]
+
+    policy = Policy.load("health-open", profiles(None).test[0])
+    direct, learned = Recorder(told=False), Recorder(told=True)
+    p3._results(direct, "dp", policy)
+    p3._results(learned, "learned", policy)
+    assert len(direct.prompts) == 208
+    assert learned.prompts == direct.prompts
