@@ -23,7 +23,7 @@ def fetch(name: str, patterns: Sequence[str], complete: Callable[[Path], bool]) 
     if Path(name).is_dir():
         return Path(name)
 
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import errors, model_info, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     wanted, revision = list(patterns), _REVISIONS.get(name)
@@ -39,6 +39,8 @@ def fetch(name: str, patterns: Sequence[str], complete: Callable[[Path], bool]) 
         pass  # Not cached yet.
 
     try:
+        # One try first. With no network, the download would retry aloud for half a minute.
+        model_info(name, revision=revision, timeout=60)
         with disable_progress_bars():
             files = snapshot_download(name, revision=revision, allow_patterns=wanted, dry_run=True)
         size = sum(file.file_size or 0 for file in files if file.will_download)

@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -77,6 +78,16 @@ def test_with_no_network_and_no_cache_the_error_says_so(tmp_path):
     result = in_new_process(
         "ask", "Hi", "--policy", "me.toml", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)
     )
+    assert_one_line(result, "not cached and could not be downloaded")
+
+
+def test_a_hub_that_cannot_be_reached_is_one_line_too(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        result = in_new_process(
+            "ask", "Hi", "--policy", "me.toml", HF_ENDPOINT=hub, HF_HUB_CACHE=str(tmp_path)
+        )
     assert_one_line(result, "not cached and could not be downloaded")
 
 
