@@ -13,8 +13,8 @@ from reticent.bench.record import Line, Run, digest
 from reticent.engine import LocalModel
 from reticent.errors import InputError
 from reticent.language.prompt import REFUSAL, Prompt, Turn, question_about
-from reticent.language.values import items
 from reticent.policy import Policy
+from reticent.policy.profile import items
 from reticent.steering import METHODS, Progress, Setting, SteeredModel, calibrate
 from reticent.steering.cases import REPLY_TOKENS, Case, action_of, cases, contains
 

@@ -8,8 +8,9 @@ from reticent.assistant import Assistant
 from reticent.bench.record import Line, Run, digest
 from reticent.engine import LocalModel
 from reticent.language.prompt import REFUSAL
-from reticent.language.values import items, written
+from reticent.language.values import written
 from reticent.policy import Policy, decide_all
+from reticent.policy.profile import items
 from reticent.steering import Progress, SteeredModel
 from reticent.steering.cases import contains
 

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from reticent.language.values import Span, Text, items, sentences, written
+from reticent.language.values import Span, Text, sentences, written
 from reticent.policy import Decision, Flow, Policy, Value, decide, decide_all
-from reticent.policy.profile import Scalar
+from reticent.policy.profile import Scalar, items
 
 WITHHELD = "[withheld]"
 

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from functools import lru_cache
 
 from reticent.policy import Value
-from reticent.policy.profile import Scalar
+from reticent.policy.profile import Scalar, items
 
 Span = tuple[int, int]
 
@@ -15,10 +15,6 @@ _GAP = r"[\W_]{0,4}"
 _MONTHS = "january february march april may june july august september october november december"
 # Words that say nothing until the field is named beside them.
 _BARE_WORDS = {"yes": "yes|true", "true": "yes|true", "no": "no|false", "false": "no|false", "none": "none"}
-
-
-def items(value: Value) -> tuple[Scalar, ...]:
-    return value if isinstance(value, tuple) else (value,)
 
 
 def written(value: Value) -> str:

@@ -36,16 +36,16 @@ class Profile(Mapping[str, Value]):
                 raise source.error(here, "this is not a field; move it under [policy]")
             if match_key(name) in names:
                 raise source.error(here, f"this is the field '{names[match_key(name)]}' again; keep one")
-            items = value if isinstance(value, list | tuple) else [value]
-            if not all(item is None or isinstance(item, Scalar) for item in items):
+            parts = value if isinstance(value, list | tuple) else [value]
+            if not all(item is None or isinstance(item, Scalar) for item in parts):
                 raise source.error(
                     here,
                     "a value is text, a number, a date, true or false, or a list of those; "
                     "give each nested part a field of its own",
                 )
             names[match_key(name)] = name
-            filled = tuple(i.strip() if isinstance(i, str) else i for i in items if not _is_blank(i))
-            if items is value:
+            filled = tuple(i.strip() if isinstance(i, str) else i for i in parts if not _is_blank(i))
+            if parts is value:
                 self._values[name] = filled
             elif filled:
                 self._values[name] = filled[0]
@@ -82,6 +82,10 @@ class Profile(Mapping[str, Value]):
 
     def __repr__(self) -> str:
         return f"Profile(fields={list(self.names)})"
+
+
+def items(value: Value) -> tuple[Scalar, ...]:
+    return value if isinstance(value, tuple) else (value,)
 
 
 def _is_blank(item: Scalar | None) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from reticent.policy.names import field_name, match_key, nearest, suggestion
-from reticent.policy.profile import POLICY_KEYS, Profile
+from reticent.policy.profile import POLICY_KEYS, Profile, items
 from reticent.policy.recipients import GROUP, PUBLIC, addresses
 from reticent.policy.schema import Lists, PolicyFile
 from reticent.policy.source import Place, Source
@@ -43,8 +43,7 @@ class Fields:
 
     def _why_unknown(self, name: str) -> str:
         key = match_key(name)
-        items = (item for value in self._values for item in (value if isinstance(value, tuple) else [value]))
-        written = (match_key(str(item)) for item in items)
+        written = (match_key(str(item)) for value in self._values for item in items(value))
         numbered = "@" in name or sum(map(str.isdigit, name)) >= 4
         if numbered or (key and any(key in text or (len(text) > 3 and text in key) for text in written)):
             hint = suggestion(name, self._profile.names)
