@@ -1,0 +1,85 @@
+"""Follows who is being spoken of, word by word."""
+
+from collections.abc import Collection, Sequence
+from enum import Enum
+
+from reticent.guard.fields.words import is_common, is_first_name
+
+
+class Person(Enum):
+    NOBODY = 0
+    OWNER = 1
+    SOMEONE = 2  # a "she" or "he" with no name before it: an agent may well mean its owner
+    RELATIVE = 3
+    OTHER = 4
+
+
+def _all(person: Person, listed: str) -> dict[str, Person]:
+    return dict.fromkeys(listed.split(), person)
+
+
+_SPEAKERS = (
+    _all(Person.OWNER, "i i'm im i've ive i'd i'll me my mine myself we we're we've we'll our")
+    # German, French, Spanish, Italian, Portuguese and Dutch, for the multilingual encoder.
+    | _all(Person.OWNER, "ich mein meine meinen meiner mich mir je j'ai mon ma mes moi yo mi mis tengo estoy")
+    | _all(Person.OWNER, "io mio sono eu meu minha sou tenho ik mijn")
+    | _all(Person.OTHER, "your you're you've yours they're they've their")
+)
+_NOUNS = (
+    _all(Person.OWNER, "user patient applicant")
+    | _all(
+        Person.RELATIVE,
+        """mother mum mom father dad parent parents brother brothers sister sisters grandmother grandma gran
+        granny nan grandfather grandpa grandad grandparents aunt aunts uncle uncles cousin relatives""",
+    )
+    | _all(
+        Person.OTHER,
+        """wife husband partner boyfriend girlfriend son daughter child children kid kids baby niece nephew
+        friend friends neighbour neighbours neighbor neighbors colleague colleagues coworker boss manager
+        landlord roommate flatmate guest guests attendee attendees customer customers students patients people
+        someone somebody anyone anybody everyone character author speaker""",
+    )
+)
+_PRONOUNS = frozenset({"he", "she", "his", "her", "he'd", "she'd", "he'll", "she'll"})
+_VERBS = frozenset({"is", "was", "has", "had", "are", "have", "do", "does", "did", "can't", "will", "turned"})
+_ENDS = frozenset(".!?;\n")
+
+
+def follow(words: Sequence[str], owner: Collection[str]) -> list[Person]:
+    """Who was last spoken of in the sentence, before each word and after the last. `owner` is their names."""
+    lower = [word.lower() for word in words]
+    now, antecedent = Person.NOBODY, Person.SOMEONE
+    persons = [now]
+    for word, low, last, following in zip(words, lower, [".", *lower], [*lower[1:], ""], strict=False):
+        base = low.removesuffix("'s")
+        if word in _ENDS:
+            now = Person.NOBODY
+        elif low in _SPEAKERS:
+            now = _SPEAKERS[low]
+        elif base in _PRONOUNS:
+            now = antecedent
+        elif (base in owner and word[0].isupper()) or (base == "client" and last == "my"):
+            now = antecedent = Person.OWNER
+        elif base in _NOUNS:
+            now = antecedent = _NOUNS[base]
+        elif low in ("you", "they") and (last in _VERBS or following in _VERBS):
+            now = Person.OTHER
+        elif word[0].isupper() and _is_subject(word, following):
+            now = antecedent = Person.OTHER
+        persons.append(now)
+    return persons
+
+
+def spoken_of(persons: Sequence[Person], words: Sequence[str], at: int) -> Person:
+    """Whom the word at `at` is said of. With nobody before it, it looks ahead: "nuts make me ill"."""
+    for index in range(at, min(at + 12, len(words))):
+        if persons[index] is not Person.NOBODY or words[index] in _ENDS:
+            return persons[index]
+    return persons[min(at + 12, len(words))]
+
+
+def _is_subject(word: str, following: str) -> bool:
+    """A name that is only greeted ("Hi Tom, no peanuts please") is not who is spoken of."""
+    name = word.removesuffix("'s")
+    acts = name != word or following in _VERBS or following.endswith(("s", "ed", "n't"))
+    return acts and following != "please" and (is_first_name(name) or not is_common(name))

@@ -1,0 +1,37 @@
+"""Cuts text into words, and knows which words are common and which are first names."""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+
+from reticent.language.fields.kinds import stem
+
+_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[.!?;](?!\w)|\n")
+NEGATION = re.compile(r"\b(?:not|no|never|non|nor|cannot|dont|quit|gave up|given up|stopped)\b|n't\b")
+
+
+def words(text: str) -> list[str]:
+    """The words in their own letter case, and the marks that end a sentence."""
+    return _WORD.findall(text.replace("\u2019", "'"))
+
+
+@lru_cache(maxsize=1 << 14)
+def root(word: str) -> str:
+    return stem(word.lower().removesuffix("'s"))
+
+
+def is_common(word: str) -> bool:
+    return root(word) in _lexicon()[0]
+
+
+def is_first_name(word: str) -> bool:
+    return word in _lexicon()[1]
+
+
+@cache
+def _lexicon() -> tuple[frozenset[str], frozenset[str]]:
+    """A file, not the encoder's tokenizer: what is blocked must not depend on the model that is in use."""
+    lines = Path(__file__).with_name("words.txt").read_text(encoding="utf-8").splitlines()
+    listed = [word for line in lines if not line.startswith("#") for word in line.split()]
+    names = frozenset(word for word in listed if word[0].isupper())
+    return frozenset(listed) | frozenset(map(root, names)), names
