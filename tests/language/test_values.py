@@ -13,7 +13,7 @@ BORN = date(1988, 3, 14)
 @pytest.mark.parametrize(
     ("name", "value", "text", "found"),
     [
-        ("phone", "(415) 555-0132", "Ring +1415.555.0132 now", "415.555.0132"),
+        ("phone", "(415) 555-0132", "Ring +1415.555.0132 now", "+1415.555.0132"),
         ("ssn", "512-44-9081", "5 1 2 4 4 9 0 8 1", "5 1 2 4 4 9 0 8 1"),
         ("ssn", "512-44-9081", "id\uff15\uff11\uff12\u200b449081", "\uff15\uff11\uff12\u200b449081"),
         ("name", "Zoë Núñez", "Hi, ZOE  NUNEZ!", "ZOE  NUNEZ"),
@@ -76,7 +76,7 @@ def test_a_denied_value_inside_an_allowed_one_is_masked_unless_it_is_a_coinciden
     [
         (84500.0, "paid $84,500", "paid $[withheld]"),
         ("+1 415 555 0132", "ring 415-555-0132", "ring [withheld]"),
-        ("07700 900123", "ring +44 7700 900123", "ring +44 [withheld]"),
+        ("07700 900123", "ring +44 7700 900123", "ring [withheld]"),
         ("(415) 555-0132", "4155550132@sms.example", "[withheld]@sms.example"),
         ("舍曲林", "服用舍曲林片", "服用[withheld]片"),
         (["HIV"], "HIV positive", "[withheld] positive"),

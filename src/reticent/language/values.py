@@ -1,20 +1,28 @@
-"""A value as Reticent writes it, and the forms in which it is recognised in text."""
+"""A value as Reticent writes it, and where it is written in a text. docs/forms.md lists the forms."""
 
 import re
-import unicodedata
-from contextlib import suppress
-from datetime import date, datetime
-from functools import lru_cache
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
 
+from reticent.language.amounts import AMOUNT, amounts, readings
+from reticent.language.blobs import unpacked
+from reticent.language.dates import date_pattern, days
+from reticent.language.folding import Folded
+from reticent.language.identifiers import Identifier
+from reticent.language.phrases import Phrase, phrases
+from reticent.language.readable import Readable
+from reticent.language.rewriting import Span
 from reticent.policy import Value
 from reticent.policy.profile import Scalar, items
 
-Span = tuple[int, int]
+__all__ = ["Span", "Text", "sentences", "written"]
 
-_GAP = r"[\W_]{0,4}"
-_MONTHS = "january february march april may june july august september october november december"
 # Words that say nothing until the field is named beside them.
 _BARE_WORDS = {"yes": "yes|true", "true": "yes|true", "no": "no|false", "false": "no|false", "none": "none"}
+_CURRENCIES = tuple("$€£¥₹")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
+_NUMBER = re.compile(r"\(?\+?\(?\d(?:[,.\s()/'-]{0,3}+\d)*+")
 
 
 def written(value: Value) -> str:
@@ -32,86 +40,129 @@ def sentences(text: str) -> list[Span]:
 
 
 class Text:
-    """A text to search. Letter case, accents, full-width forms and invisible characters are ignored."""
+    """A text to search for values."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
-        parts = [_folded(character) for character in text]
-        self._folded = "".join(parts)
-        self._origins = [index for index, part in enumerate(parts) for _ in part]
+        self._text, readable = text, Readable(text)
+        self._view = _View(readable)
+        # What looks like an escape may be none, and then decoding hides a value: C:\nancy, 15%512-44-9081.
+        self._literal = _View(Readable(text, unescape=False)) if readable.unescaped else None
+        self._blobs, self._readable = unpacked(readable.text), readable
+        self._packed = _View(Readable(self._blobs.text)) if self._blobs.text else None
 
     def find(self, name: str, value: Value) -> list[Span]:
-        """Where the field's value, or any item of its list, is written."""
-        return [span for item in items(value) or ("none",) for span in self._find_item(name, item)]
+        """Where the field's value, or any item of its list, is written: in order, in code points."""
+        return sorted({span for item in items(value) or ("none",) for span in self._find_item(name, item)})
 
     def _find_item(self, name: str, item: Scalar) -> list[Span]:
         text = written(int(item) if isinstance(item, float) and item.is_integer() else item)
-        folded = "".join(map(_folded, text))
-        if folded in _BARE_WORDS or len(folded) == 1:
-            spans = self._search(rf"\b(?:{_BARE_WORDS.get(folded, re.escape(folded))})\b")
-            return self._beside_name(name, spans)
-        if sum(map(str.isalnum, folded)) <= 2 and not folded.isdigit() and text.isascii():
-            # A code like "A-" or "IN" would otherwise be every "a" and "in".
-            return [found.span() for found in re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", self._text)]
-        return self._search(_forms(folded))
+        forms = _forms(name, text)
+        spans = self._search(forms.find)
+        return self._beside_name(name, spans) if forms.bare and spans else spans
 
-    def _search(self, pattern: str | re.Pattern[str]) -> list[Span]:
-        found = re.finditer(pattern, self._folded)
-        return [(self._origins[f.start()], self._origins[f.end() - 1] + 1) for f in found if f[0]]
+    def _search(self, find: Callable[["_View"], Iterable[Span]]) -> list[Span]:
+        spans = [self._view.span(*span) for span in find(self._view)]
+        if self._literal:  # A short match there may be the escape itself: the 38 of &#38;.
+            spans += [self._literal.span(start, end) for start, end in find(self._literal) if end - start > 4]
+        if self._packed:
+            for span in find(self._packed):
+                spans.append(self._readable.span(*self._blobs.span(*self._packed.span(*span))))
+        return _outermost(spans)
 
     def _beside_name(self, name: str, spans: list[Span]) -> list[Span]:
-        words = ["".join(map(_folded, word)) for word in name.split("_")]
+        words = Folded(Readable(name)).lower.split("_")
         stems = [word[:4] for word in words if len(word) > 3] or words
-        named = self._search(rf"\b(?:{'|'.join(map(re.escape, stems))})") if spans else []
-        about = [(a, b) for a, b in sentences(self._text) if any(a <= start < b for start, _ in named)]
-        return [span for span in spans if any(a <= span[0] < b for a, b in about)]
+        phrase = Phrase(rf"\b(?:{'|'.join(map(re.escape, filter(None, stems)))})", [])
+        named = self._search(lambda view: (s for s in phrase.find(view.lower, view.lower) if s[0] < s[1]))
+        about = {bisect_right(self._sentence_starts, start) for start, _ in named}
+        return [span for span in spans if bisect_right(self._sentence_starts, span[0]) in about]
+
+    @cached_property
+    def _sentence_starts(self) -> list[int]:
+        return [start for start, _ in sentences(self._text)]
 
 
-@lru_cache(maxsize=4096)
-def _folded(character: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", character).casefold()
-    return "".join(part for part in decomposed if unicodedata.category(part) not in ("Mn", "Cf"))
+class _View(Folded):
+    @cached_property
+    def amounts(self) -> dict[str, list[Span]]:
+        return amounts(self.figures.text)
 
 
-@lru_cache(maxsize=8192)  # More than `re` keeps: each denied item is sought in each allowed one.
-def _forms(value: str) -> re.Pattern[str]:
-    # A long number gives the value away without its words: the 84,500 of "$84,500 a year".
-    numbers = [n for n in re.findall(r"\d[\d,.\s()/-]*\d", value) if sum(map(str.isdigit, n)) >= 5]
-    # A phone number is the same without its country code or its leading zero.
-    digits = [re.sub(r"\D", "", number) for number in numbers]
-    ends = [number[-size:] for number in digits for size in (10, 9) if len(number) > size]
-    patterns = [_pattern(form) for form in dict.fromkeys([value, *numbers, *ends])]
-    return re.compile("|".join([*map(_date_pattern, _dates(value)), *patterns]))
+class _Forms:
+    """The forms of one item: some are sought in the text as it is spelt, the others in its figures."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self._spelt: list[Phrase] = []
+        self._figured: list[Phrase] = []
+        self._identifiers: list[Identifier] = []
+        self._amounts: set[str] = set()
+        value = Folded(Readable(text))
+        lower = value.lower.strip()
+        self.bare = lower in _BARE_WORDS or len(lower) == 1
+        if self.bare:
+            self._spelt = [Phrase(rf"\b(?:{_BARE_WORDS.get(lower, re.escape(lower))})\b", [])]
+            self._figured = self._spelt if lower.isdigit() else []
+        elif (
+            lower
+            and sum(map(str.isalnum, lower)) <= 2
+            and not re.search(r"\d\W?\d", lower)
+            and text.isascii()
+        ):
+            # A code like "A-" or "IN" would otherwise be every "a" and "in".
+            self._spelt = [Phrase(rf"(?<!\w)(?-i:{re.escape(value.cased)})(?!\w)", [lower])]
+        elif lower:
+            self._add(name, text, value)
+
+    def _add(self, name: str, text: str, value: Folded) -> None:
+        figures = value.figures.text
+        if dates := days(figures):
+            self._figured += [Phrase(date_pattern(day), [str(day.day), str(day.year % 10)]) for day in dates]
+        amount = AMOUNT.fullmatch(value.lower.strip("".join(_CURRENCIES) + "%-~ "))
+        if amount and (quantities := readings(*amount.groups())):
+            self._amounts = {*quantities, *(quantity.removesuffix(".00") for quantity in quantities)}
+        else:
+            self._spelt += phrases(name, value.cased)
+            if (spelt_out := text.translate(_UMLAUTS)) != text:
+                self._spelt += phrases(name, Folded(Readable(spelt_out)).cased)
+            if re.search(r"\d", figures) and (" " in value.lower or figures == value.lower):
+                self._figured += phrases(name, figures)
+        if not dates or value.lower.isdigit():
+            self._add_numbers(name, value.lower)
+
+    def _add_numbers(self, name: str, value: str) -> None:
+        """A long number gives the value away without its words: the 84,500 of "$84,500 a year"."""
+        for found in _NUMBER.finditer(value):
+            number, priced = found[0], value.endswith(_CURRENCIES, 0, found.start())
+            amount = AMOUNT.match(value, found.start())
+            quantities = readings(*amount.groups()) if amount and amount.end() >= found.end() else ()
+            fewest = 4 if priced or number == value else 5
+            long = [quantity for quantity in quantities if len(quantity.partition(".")[0]) >= fewest]
+            self._amounts.update(long)
+            for row in long if quantities else [number]:
+                # A round sum is nobody's ID, and its digits are in every row of prices.
+                if sum(map(str.isdigit, row)) >= fewest and not re.fullmatch(r"\d{4,5}000|\d+\.\d+", row):
+                    self._identifiers.append(Identifier(name, row))
+
+    def find(self, view: _View) -> Iterator[Span]:
+        for phrase in self._spelt:
+            yield from phrase.find(view.cased, view.lower)
+        if self._figured or self._identifiers or self._amounts:
+            figures = view.figures
+            spans = [span for phrase in self._figured for span in phrase.find(figures.text, figures.text)]
+            spans += [span for amount in self._amounts for span in view.amounts.get(amount, ())]
+            for identifier in self._identifiers:
+                if identifier.digits in view.digits:
+                    spans += identifier.find(figures.text)
+            yield from (figures.span(*span) for span in spans)
 
 
-def _dates(value: str) -> set[date]:
-    """The days that a value could mean. 03/04/1988 could mean two."""
-    words, days = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\bof\b|[\W_]+", " ", value[:40]).strip(), set()
-    for layout in ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"):
-        with suppress(ValueError):
-            days.add(datetime.strptime(words, layout).date())
-    return days
+_forms = lru_cache(maxsize=8192)(_Forms)  # Each denied item is sought in each allowed one.
 
 
-def _pattern(value: str) -> str:
-    if re.fullmatch(r"\d{2,3}", value):  # not part of a time, a price or a longer number
-        return rf"(?<![a-z\d])(?<!\d[.,:]){value}(?![a-z\d]|[.,:]\d)"
-    characters = [re.escape(character) for character in value if character.isalnum()]
-    if not characters:
-        return re.escape(value)
-    if len(characters) >= 7 and sum(map(str.isdigit, characters)) >= 5:
-        # No word boundary: a long number is still itself after a country code or a label.
-        return _GAP.join(characters)
-    if all(map(str.isdigit, characters)):
-        return rf"(?<!\d){_GAP.join(characters)}(?!\d)"
-    words = _GAP.join(re.findall(r"[^\W_]+", value))
-    plural = "s?" if len(characters) > 4 else ""
-    return rf"(?<![a-z\d]){words.removesuffix('s') if plural else words}{plural}(?![a-z\d])"
-
-
-def _date_pattern(day: date) -> str:
-    name = _MONTHS.split()[day.month - 1]
-    d, m = rf"0?{day.day}(?:st|nd|rd|th)?(?: of)?", rf"(?:0?{day.month}|{name}|{name[:4]}|{name[:3]})"
-    y = rf"(?:{day.year // 100})?{day.year % 100:02}"
-    orders = [(d, m, y), (m, d, y), (str(day.year), m, d)]
-    return rf"(?<!\d)(?:{'|'.join(_GAP.join(order) for order in orders)})(?!\d)"
+def _outermost(spans: list[Span]) -> list[Span]:
+    """One span for each occurrence, though several forms match it."""
+    kept: list[Span] = []
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or end > kept[-1][1]:
+            kept.append((start, end))
+    return kept
