@@ -137,7 +137,7 @@ def test_a_short_number_is_found_only_on_its_own(text):
     "«Ada M. Quill» or «Ada Jane Quill» or «ada marie quill»",
     "«ada_quill»_cv.pdf, cv«AdaQuill»2024.pdf, «ada.m.quill»",
     "«\u0410d\u0430 Quill», «Ádà Qüill», «\uff21da Qu\u200bill»",
-    "?q=«Ada+Quill»&r=«Ada%2520Quill»",
+    "?p=«Quill%2C+Ada»&o=«Ada+J.+Quill»&q=«Ada+Quill»&r=«Ada%2520Quill»",
     "<b>«Ada</b>&nbsp;Qu<i class='x'>ill»</i><img alt='«Ada Quill»'>",
     r'{"a": "Hi\n«\u0041da Quill»"}',
     "id=«QWRhIFF1aWxs» or /u/«QWRhIFF1aWxsIQ==»",

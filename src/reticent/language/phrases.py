@@ -29,7 +29,8 @@ _PERSON_FIELD = re.compile(
 )
 _TITLE = re.compile(r"^(?:mrs?|ms|miss|mx|dr|prof)\.? |,? (?:jr|sr|ii|iii|phd|md)\.?$")
 # An unknown middle name has to look like one, or "Will Price" would be in "will pay price".
-_MIDDLE = r"""(?:[ _.-]["(]?(?:[b-z]|a(?=\.)|(?!(?:and|or|the|to)\b)(?-i:[A-Z])[a-z]{0,20}+)[.")]?|[_.-][a-z]{1,20}+)"""
+_CAPITALISED = r"(?!(?:and|or|the|to)\b)(?-i:[A-Z])[a-z]{0,20}+"
+_MIDDLE = rf"""(?:[ +_.-]["(]?(?:[b-z]|a(?=\.)|{_CAPITALISED})[.")]?|[_.-][a-z]{{1,20}}+)"""
 
 
 class Phrase:
@@ -139,8 +140,8 @@ def _name_forms(value: str) -> list[Phrase]:
         return []
     first, *middles, last = [_GAP.join(part) for part in parts]
     middle = "|".join([_MIDDLE, *(f"{_GAP}{name}" for name in middles)])
-    forward = f"{first}(?:{middle}){{0,3}}{_GAP}{last}"
+    forward = f"{first}(?:{middle}){{0,3}}?{_GAP}{last}"
     # "Thanks, Quill. Ada will ring" has two sentences.
-    backward = rf"{last}(?: ?,\s*+|[ _./+-])?{first}"
+    backward = rf"{last}(?: ?,[\s+]*+|[ _./+-])?{first}"
     words = parts[0] + parts[-1]
     return [Phrase(_bounded(f"{forward}|{backward}", words), words)]
