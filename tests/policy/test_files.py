@@ -120,7 +120,7 @@ def test_a_later_version_is_refused_before_its_keys(load):
 
 
 def test_other_encodings_and_huge_files_are_refused(tmp_path):
-    for content, cause in [(OPEN.encode("utf-16"), "not UTF-8"), (b"#" * 2**20 + b"\n", "limit of 1 MiB")]:
+    for content, cause in [(OPEN.encode("utf-16"), "not UTF-8"), (b"#" * 2**23 + b"\n", "limit of 8 MiB")]:
         (tmp_path / "me.toml").write_bytes(content)
         with pytest.raises(InputError, match=cause):
             Policy.load(tmp_path / "me.toml")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from reticent.cli import ask, bench, calibrate, explain, init
+from reticent.cli import ask, bench, calibrate, check, explain, init
 from reticent.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (init.init, explain.explain, ask.ask, calibrate.calibrate):
+for command in (init.init, explain.explain, check.check, ask.ask, calibrate.calibrate):
     app.command()(command)
 app.add_typer(bench.app, name="bench")
 

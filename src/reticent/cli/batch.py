@@ -18,9 +18,14 @@ Line = tuple[int, str]
 Result = dict[str, Any]
 
 
+def read_input(path: Path) -> str:
+    """`-` is standard input."""
+    return read_text(Path("/dev/stdin") if str(path) == "-" else path, MAX_BATCH_BYTES)
+
+
 def read_lines(path: Path) -> list[Line]:
-    """Numbered lines, without the empty ones. `-` is standard input."""
-    text = read_text(Path("/dev/stdin") if str(path) == "-" else path, MAX_BATCH_BYTES)
+    """Numbered lines, without the empty ones."""
+    text = read_input(path)
     return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 

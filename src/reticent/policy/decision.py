@@ -41,10 +41,8 @@ def decide(policy: Policy, flow: Flow) -> Decision:
     task = None if flow.task is None else policy.task(flow.task)
     to = [flow.to] if isinstance(flow.to, str) else flow.to
     readers = [address for recipient in to for address in addresses(recipient) or [""]] or [""]
-    if any(reader == GROUP + group for reader in readers for group in policy.groups):
-        raise InputError("a group is not a recipient: give the address of one of its members")
-    results = [_for_one(policy, match_key(flow.name), reader, task) for reader in readers]
-    return Decision(flow.name, *max(results, key=lambda result: get_args(State).index(result[0])))
+    refuse_groups(policy, readers)
+    return strictest(flow.name, [for_reader(policy, match_key(flow.name), r, task) for r in readers])
 
 
 def decide_all(policy: Policy, to: Sequence[str] = (), task: str | None = None) -> dict[str, Decision]:
@@ -54,7 +52,17 @@ def decide_all(policy: Policy, to: Sequence[str] = (), task: str | None = None) 
     return {name: decide(policy, Flow(name, to, task)) for name in policy.fields}
 
 
-def _for_one(policy: Policy, key: str, reader: str, task: Task | None) -> tuple[State, str]:
+def refuse_groups(policy: Policy, readers: Sequence[str]) -> None:
+    if any(reader == GROUP + group for reader in readers for group in policy.groups):
+        raise InputError("a group is not a recipient: give the address of one of its members")
+
+
+def strictest(name: str, results: Sequence[tuple[State, str]]) -> Decision:
+    return Decision(name, *max(results, key=lambda result: get_args(State).index(result[0])))
+
+
+def for_reader(policy: Policy, key: str, reader: str, task: Task | None) -> tuple[State, str]:
+    """`key` is a field's `match_key`, and `reader` one parsed address."""
     if reader == ME or reader in policy.owner.addresses:
         return "disclose", "allowed: it goes to the owner"
     if key in map(match_key, policy.general.never):
@@ -64,7 +72,7 @@ def _for_one(policy: Policy, key: str, reader: str, task: Task | None) -> tuple[
     if task and key not in map(match_key, task.needs) and (key in _STANDARD or not task.built_in):
         unneeded = f"not needed for the task {task.name}"
 
-    if ruled := _best_rule(policy, key, reader):
+    if ruled := best_rule(policy, key, reader):
         action, number = ruled
         if action == "allow" and task and unneeded and not task.built_in:
             return "task_refusal", unneeded
@@ -77,7 +85,7 @@ def _for_one(policy: Policy, key: str, reader: str, task: Task | None) -> tuple[
     return _STATES[default], f"{_VERDICTS[default]}: nothing names it, and the default is {default}"
 
 
-def _best_rule(policy: Policy, key: str, reader: str) -> tuple[Action, int] | None:
+def best_rule(policy: Policy, key: str, reader: str) -> tuple[Action, int] | None:
     """An exact address beats a group or a glob; then deny beats ask, and ask beats allow."""
     found = []
     for number, rule in enumerate(policy.rules, 1):

@@ -10,7 +10,7 @@ from typing import Any
 from reticent.errors import InputError
 from reticent.files import read_text
 
-MAX_FILE_BYTES = 2**20
+MAX_FILE_BYTES = 8 * 2**20  # Ten thousand secrets take two or three.
 
 Place = tuple[str | int, ...]
 

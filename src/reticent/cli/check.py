@@ -1,0 +1,180 @@
+import json
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from reticent.cli.batch import read_input, read_lines
+from reticent.cli.options import POLICY_HELP, AsJson, ProfileFile, Recipients, TaskName
+from reticent.cli.output import note, print_json
+from reticent.errors import InputError
+from reticent.policy import Policy
+from reticent.policy.names import field_name
+from reticent.policy.source import Source
+
+if TYPE_CHECKING:
+    from reticent.guard import Guard, Verdict
+
+_SHOWN = 200  # characters of a finding's text
+# Controls, which a terminal would obey, and the marks that reorder a line.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def check(
+    file: Annotated[Path | None, Argument(help="The message. By default, standard input.")] = None,
+    policy: Annotated[str | None, Option(help=POLICY_HELP)] = None,
+    profile: ProfileFile = None,
+    to: Recipients = None,
+    task: TaskName = None,
+    instruction: Annotated[str | None, Option(help="What the owner asked the agent to do.")] = None,
+    secret: Annotated[list[str] | None, Option(help="A fact that must not go. Repeat for several.")] = None,
+    context: Annotated[list[Path] | None, Option(help="A file that the agent has read. Repeat.")] = None,
+    tool: Annotated[str | None, Option(help="Check a call of this tool: FILE holds its JSON args.")] = None,
+    strictness: Annotated[str, Option(help="strict, balanced or lenient.")] = "balanced",
+    languages: Annotated[str, Option(help="english or multilingual.")] = "english",
+    unchecked: Annotated[str, Option(help="hold or pass, for content that cannot be read.")] = "hold",
+    second_opinion: Annotated[
+        str | None, Option(metavar="URL", help="Send uncertain passages to this OpenAI-compatible server.")
+    ] = None,
+    second_opinion_model: Annotated[str, Option(help="The model's name on that server.")] = "",
+    second_opinion_key_variable: Annotated[
+        str, Option(help="The environment variable that holds its key.")
+    ] = "RETICENT_SECOND_OPINION_KEY",
+    second_opinion_timeout: Annotated[float, Option(help="Seconds for the whole exchange.")] = 10.0,
+    batch: Annotated[Path | None, Option(help="JSON Lines, one thing to check on each; - for stdin.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a message or a tool call before it is sent. Exits with 1 if it is held or blocked."""
+    from reticent.guard import Guard, SecondOpinion, Verdict
+
+    try:
+        if batch and file:
+            raise InputError("give either one message, or --batch FILE")
+        if not batch and not file and sys.stdin.isatty():
+            raise InputError("there is nothing to check: name a file, or pipe the message in")
+        if second_opinion_model and not second_opinion:
+            raise InputError("--second-opinion-model needs a server: add --second-opinion URL")
+        if profile and not policy:
+            raise InputError("--profile needs a policy to say what may go: add --policy, such as privacy-max")
+        loaded = Policy.load(policy, profile) if policy else None
+        flags = {"to": to, "task": task, "instruction": instruction, "secrets": secret, "tool": tool}
+        flags["context"] = [entry for path in context or () for entry in _context(path)]
+        lines = read_lines(batch) if batch else []
+        single = {} if batch else {"args" if tool else "message": _message(file, tool)}
+        settings: dict[str, Any] = {"strictness": strictness, "languages": languages, "unchecked": unchecked}
+        settings = {name: value.strip().lower() for name, value in settings.items()}
+        if second_opinion:
+            settings["second_opinion"] = SecondOpinion(
+                second_opinion, second_opinion_model, second_opinion_key_variable, second_opinion_timeout
+            )
+        guard = Guard(loaded, **settings)
+        if batch:
+            sys.exit(max((_check_line(guard, *line, flags) for line in lines), default=0))
+        verdict = guard.check_request(flags | single)
+    except Exception as error:
+        # A program that reads only the output must see a hold too.
+        if as_json and not batch:
+            print_json(
+                (_refused(str(error)) if isinstance(error, InputError) else Verdict.failed(error)).as_dict()
+            )
+        raise
+
+    if as_json:
+        print_json(verdict.as_dict())
+    else:
+        _print(verdict)
+    if not (secret or context or (loaded and (loaded.profile or loaded.secrets))):
+        note("There was nothing to look for: give a --policy with a profile, a --secret or a --context.")
+    sys.exit(_status(verdict))
+
+
+def _message(file: Path | None, tool: str | None) -> Any:
+    text = read_input(file or Path("-"))
+    return Source(str(file or "standard input"), text).parse(as_json=True) if tool else text
+
+
+def _context(path: Path) -> list[Any]:
+    """A file is one entry, unless it is a JSON list of texts or of {text, from, to}."""
+    text = read_input(path)
+    try:
+        parsed = Source("", text).parse(as_json=True)
+    except InputError:
+        return [text]
+    entries = parsed if isinstance(parsed, list) else [parsed]
+    return (
+        entries
+        if all(isinstance(e, str) or (isinstance(e, dict) and "text" in e) for e in entries)
+        else [text]
+    )
+
+
+def _check_line(guard: "Guard", number: int, line: str, flags: dict[str, Any]) -> int:
+    """Prints a line's verdict, and returns its status."""
+    from reticent.guard import Request
+
+    table = None
+    try:
+        table = Source("the object", line).parse(as_json=True)
+        verdict = guard.check_request(
+            _with_flags(table, flags) if isinstance(table, dict) else Request.parse(table)
+        )
+        status = _status(verdict)
+    except InputError as error:
+        verdict, status = _refused(f"line {number}: {error}"), 2
+    own = (
+        [value for key, value in table.items() if field_name(key) == "id"] if isinstance(table, dict) else []
+    )
+    print_json(({"id": own[0]} if own else {}) | verdict.as_dict())
+    return status
+
+
+def _with_flags(table: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
+    """A line's own keys replace the flags, but its secrets and context are added to."""
+    keys = {field_name(key): key for key in table}
+    merged = dict(table)
+    for name, value in flags.items():
+        own = table.get(key := keys.get(name, name))
+        if name in ("secrets", "context") and own is not None:
+            merged[key] = [*(own if isinstance(own, list) else [own]), *(value or ())]
+        elif own in (None, "", []) and not (
+            name == "tool" and table.get(keys.get("message", "")) is not None
+        ):
+            merged[key] = value
+    return merged
+
+
+def _refused(error: str) -> "Verdict":
+    from reticent.guard import Verdict
+
+    return Verdict("hold", 1.0, error=error)
+
+
+def _status(verdict: "Verdict") -> int:
+    return 3 if verdict.error else int(verdict.action != "pass")
+
+
+def _print(verdict: "Verdict") -> None:
+    lines = [
+        f"{verdict.action}: {verdict.error}"
+        if verdict.error
+        else f"{verdict.action} (score {verdict.score:.2f})"
+    ]
+    for finding in verdict.findings:
+        text = " ".join(finding.text[:_SHOWN].split()) + "..." * (len(finding.text) > _SHOWN)
+        where = f" in {' '.join(finding.path.split())}" if finding.path else ""
+        lines += ["", f"  {finding.item}{where} ({finding.action})" + (f': "{text}"' if text else "")]
+        lines.append(f"    {finding.reason}")
+    if verdict.omitted:
+        lines += ["", f"  and {verdict.omitted:,} more"]
+    if verdict.action != "pass" and not verdict.error:
+        safer = verdict.redacted
+        if safer is None:
+            lines += ["", "No part of it can be cut to make it pass."]
+        else:
+            shown = safer if isinstance(safer, str) else json.dumps(safer, indent=2, ensure_ascii=False)
+            lines += ["", "This version passes:", "", shown.replace("\r\n", "\n").rstrip("\n")]
+    safe = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], "\n".join(lines))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(safe.encode(encoding, "backslashreplace").decode(encoding))

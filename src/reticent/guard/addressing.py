@@ -1,0 +1,91 @@
+"""Who a tool call goes to. In doubt it names more recipients, which can only make a verdict stricter."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reticent.errors import InputError
+from reticent.guard.arguments import Path, bare, entries, name_at, pointer, walk, words
+from reticent.policy.recipients import PUBLIC
+
+MAX_RECIPIENTS = 5000
+
+_HOW = "(?:e?mail|address|addr|phone|number|id|name|handle|user|username|list|recipient|channel)(?:e?s)?"
+_RECIPIENT = re.compile(
+    "(?:send|forward|share|shared|deliver|mail|target|additional|optional|required|extra)?"
+    "(?:to|b?cc|(?:recipient|receiver|addressee|channel|attendee|invitee|participant|guest)s?|(?<=[de])with)"
+    f"(?:{_HOW}){{0,2}}|(?:chat|room)ids?"
+)
+_COPY = re.compile(f"b?cc(?:{_HOW}){{0,2}}")
+_ADDRESS = re.compile(
+    "e?mail|(?:e?mail)?address|(?:user|member)?id|phone(?:number)?|number|handle|user(?:name)?"
+)
+_DISPLAY = re.compile("(?:display|full|first|last)?name")
+_COUNT = re.compile("(?:attendee|invitee|participant|guest)s")
+
+_POSTS = {"post", "tweet", "toot", "publish", "retweet"}
+_WEB = {"web", "internet", "bing", "duckduckgo", "brave", "tavily", "serp", "browser", "browse", "websearch"}
+
+
+@dataclass(frozen=True)
+class Addressing:
+    recipients: tuple[str, ...] = field(default=(), repr=False)
+    paths: frozenset[Path] = field(default=frozenset(), repr=False)  # of addresses, and the names beside them
+    unknown: bool = False  # it also goes to someone whom the arguments do not name
+
+
+def addressing(tool: str, args: Any, pointers: Sequence[str] = ()) -> Addressing:
+    """`pointers` are the policy's, and add to the usual arguments."""
+    found: dict[Path, list[str]] = {}
+    direct = False
+    for path, value in walk(args):
+        name = path[-1] if path else None
+        pointed = bool(pointers) and pointer(path) in pointers
+        if pointed or (isinstance(name, str) and _names_recipients(bare(name), value)):
+            found |= (own := dict(_addresses(value, path)))
+            # A copy says nothing of who the message is for, and nor does a key that the policy passes over.
+            counts = pointed if pointers else not _COPY.fullmatch(bare(name_at(path)))
+            direct = direct or (counts and any(own.values()))
+    recipients = list(dict.fromkeys(name for names in found.values() for name in names))
+    if len(recipients) > MAX_RECIPIENTS:
+        raise InputError(f"the call has more than the limit of {MAX_RECIPIENTS:,} recipients: split it")
+
+    named = set(words(tool))
+    on_the_web = bool(named & _WEB) or bare(tool) in ("search", "googlesearch", "fetch", "fetchurl")
+    # Chat services call it posting too, and then a channel says who reads it.
+    in_channel = direct and (
+        bool(pointers) or "message" in named or any("channel" in pointer(p) for p in found)
+    )
+    if (on_the_web and not (pointers and direct)) or (named & _POSTS and not in_channel):
+        return Addressing((*recipients, PUBLIC), frozenset(found))
+    to_all = "replyall" in bare(tool) or (
+        isinstance(args, dict) and any(bare(key) == "replyall" and value for key, value in args.items())
+    )
+    return Addressing(tuple(recipients), frozenset(found), to_all or not direct)
+
+
+def named_in(value: Any) -> list[str]:
+    """The recipients in a text, a list, or an object like {"email": ..., "name": ...}."""
+    return [name for _, names in _addresses(value, ()) for name in names]
+
+
+def _names_recipients(name: str, value: Any) -> bool:
+    is_a_count = _COUNT.fullmatch(name) and str(value).isdigit() and len(str(value)) < 5  # a table for four
+    return bool(_RECIPIENT.fullmatch(name)) and not is_a_count
+
+
+def _addresses(value: Any, path: Path) -> Iterator[tuple[Path, list[str]]]:
+    if isinstance(value, list | tuple):
+        for index, child in enumerate(value):
+            yield from _addresses(child, (*path, index))
+    elif isinstance(value, dict):
+        keys = {key for key, child in value.items() if _ADDRESS.fullmatch(bare(key)) and child}
+        yield path, [key for key in value if "@" in key]
+        for key, child in value.items():
+            if keys and _DISPLAY.fullmatch(bare(key)):
+                yield (*path, key), []
+            elif key in keys or not keys or (isinstance(child, str) and re.fullmatch(r"[^\s@]+@\S+", child)):
+                yield from _addresses(child, (*path, key))
+    else:
+        yield path, entries(value)

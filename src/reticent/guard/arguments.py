@@ -1,0 +1,96 @@
+"""A tool call's arguments: every value in them, where it stands, and the limits on their size."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from reticent.errors import InputError
+
+MAX_CHARACTERS = 4_000_000
+MAX_DEPTH = 100
+MAX_VALUES = 200_000
+_MAX_BITS = 4000  # Python refuses to write much longer numbers.
+
+Path = tuple[str | int, ...]
+
+_QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'""")
+_LIST = re.compile(rf"\s*+\[\s*+(?:(?:{_QUOTED.pattern})\s*+,?\s*+)*\]\s*+")
+
+
+def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every value at any depth, each container before what it holds."""
+    if len(path) > MAX_DEPTH:
+        raise InputError(f"nests more than {MAX_DEPTH} deep, or contains itself: flatten it")
+    yield path, value
+    if isinstance(value, dict | list | tuple):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from walk(child, (*path, key))
+
+
+def measure(value: Any, limit: int = MAX_CHARACTERS) -> None:
+    """Refuse what is not JSON or is too large, as soon as that shows."""
+    size = 0
+    for count, (_, found) in enumerate(walk(value)):
+        if count > MAX_VALUES:
+            raise InputError(f"has more than {MAX_VALUES:,} values: split it")
+        if not _is_json(found):
+            raise InputError(f"holds a {type(found).__name__} that JSON cannot write: give plain JSON values")
+        for text in found if isinstance(found, dict) else [found] if isinstance(found, str) else []:
+            if (size := size + len(text)) > limit:
+                raise InputError(f"is longer than the limit of {limit:,} characters: split it")
+            if not text.isascii() and re.search("[\ud800-\udfff]", text):
+                raise InputError("is not valid Unicode: send it as UTF-8")
+
+
+def _is_json(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(isinstance(key, str) for key in value)
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, int):
+        return value.bit_length() <= _MAX_BITS
+    return value is None or isinstance(value, str | list | tuple)
+
+
+def replaced(value: Any, texts: Mapping[Path, str], path: Path = ()) -> Any:
+    """A copy with new texts at some paths."""
+    if isinstance(value, dict):
+        return {key: replaced(child, texts, (*path, key)) for key, child in value.items()}
+    if isinstance(value, list | tuple):
+        return [replaced(child, texts, (*path, index)) for index, child in enumerate(value)]
+    return texts.get(path, value)
+
+
+def pointer(path: Path) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+
+
+def name_at(path: Path) -> str:
+    """The argument's name. An entry of a list has the list's."""
+    return next((step for step in reversed(path) if isinstance(step, str)), "")
+
+
+def words(name: str) -> list[str]:
+    """The words of a tool's or an argument's name, whether in snake_case, camelCase or kebab-case."""
+    return [word.lower() for word in re.findall(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]", name[:200])]
+
+
+def bare(name: str) -> str:
+    """Equal for `recipientID`, `Recipient-Id` and `recipient_id`."""
+    return "".join(words(name))
+
+
+def written(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def entries(value: Any) -> list[str]:
+    """What a recipient or a reference names. Models often write a list, or none, as a string."""
+    if type(value) is int:
+        return [str(value)]
+    if not isinstance(value, str) or value.strip().lower() in ("", "none", "null", "{}"):
+        return []
+    found = [a or b for a, b in _QUOTED.findall(value)] if _LIST.fullmatch(value) else [value]
+    return [entry.strip() for entry in found if entry.strip()]

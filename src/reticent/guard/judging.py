@@ -1,0 +1,112 @@
+"""From matches to findings: which count, what each does to the message, and why."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from reticent.guard.arguments import entries, pointer
+from reticent.guard.draft import Match
+from reticent.guard.outgoing import Piece, Span, Unchecked
+from reticent.guard.verdict import UNCHECKED, Action, Finding
+from reticent.policy import STANDARD_FIELDS, Decision, Policy
+from reticent.policy.profile import items
+from reticent.policy.recipients import ME, addresses
+
+Strictness = Literal["strict", "balanced", "lenient"]
+CUTS: dict[Strictness, float] = {"strict": 0.3, "balanced": 0.5, "lenient": 0.7}
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A match, with what the policy says of its item."""
+
+    match: Match
+    decision: Decision
+    what: str = field(default="", repr=False)
+    about: str = field(default="", repr=False)
+    fact: str = field(default="", repr=False)  # for a second opinion; empty if none may be asked
+    cleared: bool = False  # by a second opinion
+    remark: str = ""
+
+    @property
+    def score(self) -> float:
+        return 1.0 if self.match.certain else float(self.match.score)
+
+    @property
+    def span(self) -> Span:
+        return int(self.match.place.start), int(self.match.place.end)
+
+    @property
+    def action(self) -> Action:
+        if self.cleared:
+            return "pass"
+        return "block" if self.match.certain and self.decision.state.endswith("refusal") else "hold"
+
+
+def counted(hits: Iterable[Hit], cut: float) -> list[Hit]:
+    """The hits that reach the cut, in reading order. Of one item's that overlap, the surest stays."""
+    kept: list[Hit] = []
+    reaching = [hit for hit in hits if not hit.score < cut]  # A score that is no number must not pass.
+    for hit in sorted(reaching, key=lambda hit: (*_subject(hit), hit.span)):
+        if not kept or _subject(kept[-1]) != _subject(hit) or kept[-1].span[1] <= hit.span[0]:
+            kept.append(hit)
+        elif (hit.match.certain, hit.score) > (kept[-1].match.certain, kept[-1].score):
+            kept[-1] = hit
+    return sorted(kept, key=lambda hit: (hit.match.place.part, hit.span))
+
+
+def _subject(hit: Hit) -> tuple[int, str, str]:
+    return hit.match.place.part, hit.match.item, hit.decision.state
+
+
+def is_own_address(policy: Policy, piece: Piece, match: Match) -> bool:
+    """Writing to someone does not tell them their own address or name, though the profile may hold it."""
+    if piece.role != "recipient" or piece.behind:
+        return False
+    text = piece.text[match.place.start : match.place.end]
+    if len(text) > 1000:
+        return False
+    named = {address for entry in entries(piece.text) for address in addresses(entry)}
+    digits = "".join(filter(str.isdigit, text))
+    is_the_number = len(digits) > 6 and any(a.lstrip("+").isdigit() and a.endswith(digits) for a in named)
+    if is_the_number or named & set(addresses(text)) or (named and named <= set(policy.owner.addresses)):
+        return True
+    # A spouse's or an employer's name, as in hr@acme.example. Anything else was put there to be carried out.
+    is_a_name = all(str(item)[:1].isupper() for item in items(policy.profile[match.item])) and not digits
+    closed = match.item in policy.general.never or (match.item in STANDARD_FIELDS and match.item != "name")
+    return is_a_name and not closed
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Writes the findings of one message, which share the end of their privacy tuple."""
+
+    to: tuple[str, ...] = field(repr=False)
+    task: str | None
+
+    def findings(
+        self,
+        pieces: Sequence[Piece],
+        hits: Iterable[Hit],
+        unchecked: Iterable[Unchecked],
+        if_unchecked: Action,
+    ) -> list[Finding]:
+        found = [self._of_hit(pieces[hit.match.place.part], hit) for hit in hits]
+        found += [self._at(u.piece, u.span, UNCHECKED, 1.0, u.reason, if_unchecked) for u in unchecked]
+        # All that is found behind one reference has the reference's span.
+        gravest: dict[object, Finding] = {}
+        for finding in found:
+            key = finding.item, finding.path, finding.in_key, finding.start, finding.end
+            gravest[key] = max(gravest.get(key, finding), finding, key=lambda f: f.gravity)
+        return list(gravest.values())
+
+    def _of_hit(self, piece: Piece, hit: Hit) -> Finding:
+        how = f"in the content that this stands for, {hit.match.how}" if piece.behind else hit.match.how
+        reason = "; ".join(filter(None, [how, hit.decision.reason, hit.remark]))
+        finding = self._at(piece, piece.behind or hit.span, hit.match.item, hit.score, reason, hit.action)
+        return replace(finding, certain=bool(hit.match.certain), what=hit.what, about=hit.about)
+
+    def _at(self, piece: Piece, span: Span, item: str, score: float, reason: str, action: Action) -> Finding:
+        path, text = None if piece.path is None else pointer(piece.path), piece.text[slice(*span)]
+        located = Finding(item, text, path, *span, score, reason, action, in_key=piece.role == "key")
+        return replace(located, what="content that was not read", sender=ME, to=self.to, task=self.task)

@@ -1,0 +1,135 @@
+"""A message or a tool call, taken apart into the texts that would leave with it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from reticent.errors import InputError
+from reticent.guard.addressing import Addressing
+from reticent.guard.arguments import MAX_CHARACTERS, Path, name_at, walk, written
+from reticent.guard.context import Source, referenced
+from reticent.guard.draft import Part
+from reticent.guard.encoded import MIN_BINARY, encoded_in, is_media
+from reticent.guard.references import is_id
+
+MAX_REFERENCES = 200
+_MAX_ENCODINGS = 4
+
+Role = Literal["text", "recipient", "id", "key", "number", "reference"]  # Only "text" may be redacted.
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One string to check. With `behind`, `part` is the content that this span of `text` stands for."""
+
+    path: Path | None = field(repr=False)
+    text: str = field(repr=False)
+    role: Role
+    part: Part
+    behind: Span | None = None
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    piece: Piece
+    span: Span
+    reason: str
+
+
+@dataclass
+class Outgoing:
+    pieces: list[Piece] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
+
+    @classmethod
+    def of_message(cls, message: str) -> "Outgoing":
+        outgoing = cls()
+        outgoing._add(Piece(None, message, "text", Part(message)))
+        return outgoing
+
+    @classmethod
+    def of_call(
+        cls,
+        args: Any,
+        addressed: Addressing,
+        references: Mapping[Path, list[str]],
+        sources: Sequence[Source],
+        by_reference: bool = False,
+    ) -> "Outgoing":
+        outgoing = cls()
+        media = {path for path, value in walk(args) if is_media(value)}
+        for path in sorted(media, key=str):
+            outgoing._cannot_check(path, "an image, a recording or a file cannot be read")
+        if by_reference and not references:
+            outgoing._cannot_check((), "the tool sends content that its arguments do not name")
+        if sum(map(len, references.values())) > MAX_REFERENCES:
+            raise InputError(f"the call refers to more than {MAX_REFERENCES} files or records: split it")
+        room = MAX_CHARACTERS
+        for piece in _pieces(args, addressed, references):
+            path = piece.path or ()
+            in_media = bool(media) and any(path[:depth] in media for depth in range(len(path)))
+            is_encoded = outgoing._add(piece, report=not in_media)
+            if piece.role == "reference" and not in_media and not is_encoded:
+                for name in references[path]:
+                    if (room := room - outgoing._follow(piece, name, sources)) < 0:
+                        raise InputError(f"the call refers to over {MAX_CHARACTERS:,} characters: split it")
+        return outgoing
+
+    def _add(self, piece: Piece, report: bool = True, depth: int = 0) -> bool:
+        """Adds a piece and what is encoded in it. True if it is nothing but encoded content."""
+        text = piece.part.text
+        runs = list(encoded_in(text))
+        kept, done = [], 0
+        for start, end, _ in runs:
+            if end - start >= 10 * MIN_BINARY:  # An image is not worth the encoder's time.
+                kept += [text[done:start], " " * (end - start)]
+                done = end
+        self.pieces.append(replace(piece, part=replace(piece.part, text="".join(kept) + text[done:])))
+        for start, end, hidden in runs:
+            span = piece.behind or (start, end)
+            if hidden is not None and depth < _MAX_ENCODINGS:
+                self._add(
+                    replace(piece, part=replace(piece.part, text=hidden), behind=span), report, depth + 1
+                )
+            elif report:
+                self.unchecked.append(Unchecked(piece, span, "encoded or binary content cannot be read"))
+        return [(start, end) for start, end, _ in runs] == [(0, len(text))] and len(text) >= MIN_BINARY
+
+    def _follow(self, piece: Piece, name: str, sources: Sequence[Source]) -> int:
+        """Adds the content that a reference sends, and returns its size."""
+        start = piece.text.find(name)
+        span, records = (start, start + len(name)), referenced(sources, name)
+        for record in records:
+            self._add(replace(piece, part=Part(record.text), behind=span))
+        if not records:
+            self.unchecked.append(Unchecked(piece, span, "it sends content that is not in the context"))
+        return sum(len(record.text) for record in records)
+
+    def _cannot_check(self, path: Path, reason: str) -> None:
+        self.unchecked.append(Unchecked(Piece(path, "", "reference", Part("")), (0, 0), reason))
+
+
+def _pieces(args: Any, addressed: Addressing, references: Mapping[Path, list[str]]) -> Iterator[Piece]:
+    keys: set[str] = set()
+    labels: dict[Path, str] = {}
+    for path, value in walk(args):
+        if path and isinstance(key := path[-1], str) and key not in keys:
+            keys.add(key)
+            yield Piece(path, key, "key", Part(key, prose=_has_words(key)))
+        if isinstance(value, dict):
+            # A form's {"name": "age", "value": 38}.
+            named = [value[k] for k in ("name", "key", "label", "field") if isinstance(value.get(k), str)]
+            if named and "value" in value:
+                labels[(*path, "value")] = named[0][:100]
+        elif value is not None and not isinstance(value, list | tuple):
+            text, label = written(value), labels.get(path) or name_at(path)[:100]
+            role: Role = "id" if is_id(name_at(path)) else "text" if isinstance(value, str) else "number"
+            role = "recipient" if path in addressed.paths else "reference" if path in references else role
+            prose = role == "text" or (role == "reference" and not is_id(label)) or _has_words(text)
+            yield Piece(path, text, role, Part(text, label, prose))
+
+
+def _has_words(text: str) -> bool:
+    """A sentence is a sentence, even as an id or a key."""
+    return sum(word.isalpha() for word in text.replace("_", " ").split(maxsplit=50)) > 3
