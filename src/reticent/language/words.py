@@ -1,0 +1,70 @@
+"""Words as vectors, looked up and not computed: a hundred times quicker than the encoder, and rougher."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from reticent.language.embedding import Vectors, shared_encoder
+
+TABLE = Path(__file__).with_name("words.safetensors")
+WORD_WIDTH = 128
+
+# Chinese and Japanese have no spaces, so each of their characters stands as a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"\d+(?:[,.:]\d+)*|[A-Z]?[a-z]+(?=[A-Z][a-z]{{2}})|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
+_ENDING = re.compile(r"(?<=\w\w\w)(?:ations?|ments?|ies|ied|ing|ed|es|(?<!s)s|e|ly|y)$")
+_FUNCTION_WORDS = frozenset(
+    """a about again all also am an and any are aren as at be because been being both but by can could couldn
+    d did didn do does doesn doing don each for from had hadn has hasn have haven having he her here hers
+    herself him himself his how i if in into is isn it its itself just ll m me mine more most mr mrs ms my
+    myself of on or other our ours re really s she should so some such t than that the their theirs them then
+    there these they this those to too us ve very was wasn we were weren what when where which while who whom
+    whose why will with would wouldn you your yours""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True, slots=True, repr=False, eq=False)
+class Word:
+    root: str  # shared by plurals and tenses
+    vector: Vectors  # [WORD_WIDTH], of unit length
+    rarity: float  # near 0 for the commonest words, and 1 for those outside the vocabulary
+    number: bool
+    name: bool
+
+
+def spellings(text: str) -> list[str]:
+    """The words and numbers of a text, also out of file names and camelCase."""
+    return _WORD.findall(text)
+
+
+def look_up(spelling: str, opens_sentence: bool) -> Word | None:
+    """None for a word with no content of its own."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", spelling.casefold()) if not unicodedata.combining(c))
+    if not plain or plain in _FUNCTION_WORDS:
+        return None
+    vectors, proper = _table()
+    tokens = shared_encoder().tokenizer.encode(plain[:40], add_special_tokens=False).ids or [0]
+    vector = vectors[tokens].sum(axis=0, dtype=np.float32)
+    vector /= np.linalg.norm(vector) or 1
+    number = plain[0].isdigit()
+    if number:
+        rarity = min(1.0, len(plain) / 4)
+    else:  # The vocabulary lists words by falling frequency, from number 2,000 on.
+        rarity = 1.0 if len(tokens) > 1 else 0.9 * math.log1p(max(tokens[0] - 1990, 0) / 30) / math.log(950)
+    # A capital shows a name, except at the start of a sentence, where the word itself must look like one.
+    name = spelling[0].isupper() and (not opens_sentence or len(tokens) > 1 or bool(proper[tokens[0]]))
+    root = plain.replace(",", "") if number else _ENDING.sub("", plain)
+    return Word(root, vector, max(rarity, 0.05), number, name)
+
+
+@cache
+def _table() -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
+    tensors = load_file(TABLE)
+    return tensors["vectors"], tensors["proper"]
