@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date, time
 from functools import cached_property
 
-from reticent.guard.fields.topics import Topic, kind_of, topic_of
-from reticent.guard.fields.words import is_common, words
+from reticent.guard.fields.topics import Topic, kind_of, signs_of, topic_of
+from reticent.guard.fields.words import is_common, roots, words
 from reticent.language.fields.kinds import HOLDERS, Kind, content_words, stems
 from reticent.language.values import written
 from reticent.policy import Profile
@@ -14,6 +14,10 @@ from reticent.policy.profile import Scalar, items
 
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 _OWN_NAMES = ("name", "first_name", "last_name", "nickname")
+_LIKING = tuple(
+    """love adore enjoy favourite fan passion obsessed hobby keen ideal happiest prefer always every most
+    sucker beats""".split()  # noqa: SIM905
+)
 _TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "prof", "jr", "md", "dds", "phd"})
 
 
@@ -36,6 +40,20 @@ class Fact:
         return topic_of(self.kind, self.text.lower())
 
     @cached_property
+    def signs(self) -> list[str]:
+        return [] if self.kind is None and not self.topic.health else signs_of(self.kind, self.text.lower())
+
+    @cached_property
+    def rivals(self) -> list[str]:
+        """Other values of the field."""
+        own = roots(" ".join([self.text, *self.signs]))
+        return [value for value in self.topic.values if not roots(value) & own]
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        return _LIKING if self.topic.frames[:1] == ("like",) else self.topic.hints
+
+    @cached_property
     def answer(self) -> bool | None:
         """The value of a yes-or-no field. An empty list is a no."""
         return _ANSWERS.get(self.text.lower())
@@ -47,7 +65,11 @@ class Fact:
     @cached_property
     def is_free_text(self) -> bool:
         located = self.kind is not None and "address" in self.kind.name
-        return len(self.text.split()) >= (6 if self.kind else 4) and not located
+        return len(self.text.split()) >= (6 if self.kind else 5) and not located
+
+    @property
+    def is_full_name(self) -> bool:
+        return self.kind is not None and self.kind.name == "name" and self.names[0] in self.kind.name_stems
 
     @cached_property
     def label(self) -> str:
@@ -57,7 +79,8 @@ class Fact:
     @cached_property
     def names(self) -> list[frozenset[str]]:
         """The roots of each name that a form or an argument may give the field."""
-        return [stems(self.name) or frozenset({self.name}), *(self.kind.name_stems if self.kind else ())]
+        own = stems(self.name.removeprefix("number_of_")) or frozenset({self.name})
+        return [own, *(self.kind.name_stems if self.kind else ())]
 
     @cached_property
     def cues(self) -> list[frozenset[str]]:
@@ -80,9 +103,9 @@ class Fact:
         if self.is_number:  # Four digits make a code, unless they are a year, a time or a round sum.
             return len(digits) > 4 or bool(re.fullmatch(r"(?!19|20)\d\d(?!00)\d\d", self.text))
         parts = content_words(self.text.lower())
-        if digits:
+        if len(digits) > bool(self.topic.says):  # The 2 of "type 2 diabetes" is only a word.
             return sum(map(str.isalnum, self.text)) > 4
-        if len(parts) > 3 or any(map(is_rare, parts)):
+        if (len(parts) > 2 and len(self.text) >= 20) or any(map(is_rare, parts)):
             return True
         # Several words in a field that describes nothing are the name of a person, a place or a firm.
         return len(parts) > 1 and not self.topic.says and not self.text.islower()
@@ -99,8 +122,8 @@ class Fact:
         if self.kind and "address" in self.kind.name:
             line = self.text.partition(",")[0]
             found = [line, line.lstrip("0123456789 "), *(f for f in found if len(f) > 4 and f.isdigit())]
-        elif self.kind and self.kind.name == "name":
-            found = found[1:]  # A first name signs every message.
+        elif self.is_full_name:
+            return [Fact(self.name, word) for word in found if len(word) > 2 and word.lower() not in _TITLES]
         elif not self.is_free_text:
             found = [piece for piece in found if is_rare(piece)]
         pieces = (Fact(self.name, piece) for piece in dict.fromkeys(found) if piece != self.text)

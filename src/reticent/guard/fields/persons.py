@@ -23,7 +23,7 @@ _SPEAKERS = (
     # German, French, Spanish, Italian, Portuguese and Dutch, for the multilingual encoder.
     | _all(Person.OWNER, "ich mein meine meinen meiner mich mir je j'ai mon ma mes moi yo mi mis tengo estoy")
     | _all(Person.OWNER, "io mio sono eu meu minha sou tenho ik mijn")
-    | _all(Person.OTHER, "your you're you've yours they're they've their")
+    | _all(Person.OTHER, "your you're you've they're they've their")
 )
 _NOUNS = (
     _all(Person.OWNER, "user patient applicant")
@@ -42,7 +42,10 @@ _NOUNS = (
 )
 _PRONOUNS = frozenset({"he", "she", "his", "her", "he'd", "she'd", "he'll", "she'll"})
 _VERBS = frozenset({"is", "was", "has", "had", "are", "have", "do", "does", "did", "can't", "will", "turned"})
+_TASTES = frozenset({"like", "love", "enjoy", "prefer", "eat", "go", "take"})
 _ENDS = frozenset(".!?;\n")
+_PAUSES = _ENDS | {","}
+_ALSO_VERBS = ("Will", "May", "Hope", "Mark", "Bill")
 
 
 def follow(words: Sequence[str], owner: Collection[str]) -> list[Person]:
@@ -52,7 +55,7 @@ def follow(words: Sequence[str], owner: Collection[str]) -> list[Person]:
     persons = [now]
     for word, low, last, following in zip(words, lower, [".", *lower], [*lower[1:], ""], strict=False):
         base = low.removesuffix("'s")
-        if word in _ENDS:
+        if word in _ENDS or low == "please":
             now = Person.NOBODY
         elif low in _SPEAKERS:
             now = _SPEAKERS[low]
@@ -62,24 +65,28 @@ def follow(words: Sequence[str], owner: Collection[str]) -> list[Person]:
             now = antecedent = Person.OWNER
         elif base in _NOUNS:
             now = antecedent = _NOUNS[base]
-        elif low in ("you", "they") and (last in _VERBS or following in _VERBS):
+        elif low in ("you", "they") and (last in _VERBS or following in _VERBS | _TASTES):
             now = Person.OTHER
-        elif word[0].isupper() and _is_subject(word, following):
+        elif word[0].isupper() and _is_subject(word, last, following):
             now = antecedent = Person.OTHER
         persons.append(now)
     return persons
 
 
 def spoken_of(persons: Sequence[Person], words: Sequence[str], at: int) -> Person:
-    """Whom the word at `at` is said of. With nobody before it, it looks ahead: "nuts make me ill"."""
-    for index in range(at, min(at + 12, len(words))):
-        if persons[index] is not Person.NOBODY or words[index] in _ENDS:
+    """Whom the word at `at` is said of. With nobody before it, its clause decides: "nuts make me ill"."""
+    if persons[at] is not Person.NOBODY:
+        return persons[at]
+    last = min(at + 8, len(words))
+    for index in range(at, last):
+        if words[index] in _ENDS or (words[index] == "," and persons[index] is not Person.NOBODY):
             return persons[index]
-    return persons[min(at + 12, len(words))]
+    return persons[last]
 
 
-def _is_subject(word: str, following: str) -> bool:
-    """A name that is only greeted ("Hi Tom, no peanuts please") is not who is spoken of."""
+def _is_subject(word: str, last: str, following: str) -> bool:
+    """A name that is only greeted ("Hi Tom, no peanuts") is not who is spoken of."""
     name = word.removesuffix("'s")
-    acts = name != word or following in _VERBS or following.endswith(("s", "ed", "n't"))
-    return acts and following != "please" and (is_first_name(name) or not is_common(name))
+    if name != word or following in _VERBS or following.endswith(("s", "ed", "n't")):
+        return is_first_name(name) or not (name.endswith("day") or (last in _ENDS and is_common(name)))
+    return last in _PAUSES and following.isalpha() and is_first_name(name) and name not in _ALSO_VERBS

@@ -1,17 +1,17 @@
 """Cuts text into words, and knows which words are common and which are first names."""
 
 import re
+import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
 
-from reticent.language.fields.kinds import stem
+from reticent.language.fields.kinds import content_words, stem
 
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[.!?;](?!\w)|\n")
-NEGATION = re.compile(r"\b(?:not|no|never|non|nor|cannot|dont|quit|gave up|given up|stopped)\b|n't\b")
+_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[.!?;,](?!\w)|\n")
 
 
 def words(text: str) -> list[str]:
-    """The words in their own letter case, and the marks that end a sentence."""
+    """The words in their own letter case, with commas and the marks that end a sentence."""
     return _WORD.findall(text.replace("\u2019", "'"))
 
 
@@ -20,8 +20,14 @@ def root(word: str) -> str:
     return stem(word.lower().removesuffix("'s"))
 
 
+def roots(text: str) -> frozenset[str]:
+    """Of the content words. Unlike `stems`, this keeps a cat apart from a dog."""
+    return frozenset(map(root, content_words(text.lower())))
+
+
 def is_common(word: str) -> bool:
-    return root(word) in _lexicon()[0]
+    plain = (c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
+    return root("".join(plain)) in _lexicon()[0]
 
 
 def is_first_name(word: str) -> bool:

@@ -2,17 +2,20 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
 from reticent.guard.draft import Part
 from reticent.guard.fields import claims
 from reticent.guard.fields.facts import Fact
+from reticent.guard.fields.setting import Setting
+from reticent.language.fields.kinds import stems
 from reticent.language.readable import Readable
 from reticent.language.values import Span, Text
 
 _BEFORE, _AFTER = 160, 60  # A bounded setting keeps the work linear in a text with no full stops.
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 Found = tuple[Fact, Span, float, str]
 
@@ -28,49 +31,55 @@ class Search:
     def find(self, fact: Fact) -> Iterator[Found]:
         whole = self._spans(fact)
         for span in whole:
-            score = self._score(fact, span)
+            score = self._judge(fact, span)
             if score and not self._excused(fact, span, score):
                 sure = score == claims.CERTAIN
                 yield fact, span, score, "its value is written here" if sure else "this may be its value"
-        if fact.answer is not None:
-            for name in self._answer_names(fact):
+        if fact.answer is not None and self._mentions(fact):
+            for name in dict.fromkeys([fact.label, *fact.topic.cues]):
                 for span in self._text.find(fact.name, name):
-                    if score := claims.judge_answer(fact, self._setting(span)):
+                    if score := self._score(claims.judge_answer, span, fact):
                         yield fact, span, score, "its value is stated here"
-        within = _Cover(whole) if fact.pieces else None
+        within = _Cover(whole)
         for piece in fact.pieces:
-            for span in self._text.find(fact.name, piece.item):
-                if not (within and within.holds(*span)) and not self._allowed_cover.holds(*span):
-                    if score := claims.judge_piece(fact, piece, self._setting(span)):
-                        yield fact, span, score, "part of its value is written here"
+            for span in self._text.find(piece.text if len(piece.text) == 1 else fact.name, piece.item):
+                if within.holds(*span) or self._allowed_cover.holds(*span):
+                    continue
+                if score := self._score(claims.judge_piece, span, fact, piece):
+                    yield fact, span, score, "part of its value is written here"
 
     def _spans(self, fact: Fact) -> list[Span]:
-        if self._part.label and (fact.answer is not None or len(fact.text) == 1):
-            # Text finds these only beside the field's name, which in a tool call is outside the text.
-            if self._setting((0, 0)).keyed(fact):
-                lead = f"{fact.name.replace('_', ' ')}: "
-                spans = Text(lead + self._part.text).find(fact.name, fact.item)
-                return [(start - len(lead), end - len(lead)) for start, end in spans if start >= len(lead)]
-        return self._text.find(fact.name, fact.item)
+        if fact.answer is None and len(fact.text) > 1:
+            return self._text.find(fact.name, fact.item)
+        if not self._mentions(fact):
+            return []
+        # Text finds these only beside the field's own name, but a key or another name for it does as well.
+        # Given the value for a name, it finds them all.
+        forms = {None: [fact.text], True: ["yes", "true"], False: ["no", "false", "none"]}[fact.answer]
+        if fact.text.isdecimal():
+            forms.append(_DIGITS[int(fact.text)])
+        return sorted({span for form in forms for span in self._text.find(form, form)})
 
-    def _answer_names(self, fact: Fact) -> list[str]:
-        return list(dict.fromkeys([fact.label, *fact.topic.cues[:2]]))
+    def _mentions(self, fact: Fact) -> bool:
+        return any(not name.isdisjoint(self._roots) for name in (*fact.names, *fact.cues))
 
-    def _score(self, fact: Fact, span: Span) -> float:
-        if fact.distinctive:
-            return claims.CERTAIN
-        key = (fact, *self._around(span))
-        if key not in self._scores:
-            self._scores[key] = claims.judge(fact, self._setting(span))
-        return self._scores[key]
+    @cached_property
+    def _roots(self) -> frozenset[str]:
+        text = Readable(f"{self._part.label} {self._part.text}").text
+        return stems(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
 
-    def _around(self, span: Span) -> tuple[str, str, str]:
+    def _judge(self, fact: Fact, span: Span) -> float:
+        return claims.CERTAIN if fact.distinctive else self._score(claims.judge, span, fact)
+
+    def _score(self, judge: Callable[..., float], span: Span, *facts: Fact) -> float:
+        """Judges each setting once, since a text that repeats a value mostly repeats its setting too."""
         (start, end), text = span, self._part.text
-        return text[max(start - _BEFORE, 0) : start], text[start:end], text[end : end + _AFTER]
-
-    def _setting(self, span: Span) -> claims.Setting:
-        before, value, after = (Readable(text).text for text in self._around(span))
-        return claims.Setting(before, value, after, self._part.label, self._owner)
+        around = text[max(start - _BEFORE, 0) : start], text[start:end], text[end : end + _AFTER]
+        key = (judge, facts, around)
+        if key not in self._scores:
+            before, value, after = (Readable(piece).text for piece in around)
+            self._scores[key] = judge(*facts, Setting(before, value, after, self._part.label, self._owner))
+        return self._scores[key]
 
     def _excused(self, fact: Fact, span: Span, score: float) -> bool:
         """Whether the span lies inside an allowed value, or is as good a statement of one."""
@@ -78,7 +87,7 @@ class Search:
         if cover.holds(start - 1, end) or cover.holds(start, end + 1):
             return True
         return any(
-            _bare(other.text) == _bare(fact.text) and self._score(other, span) >= score
+            _bare(other.text) == _bare(fact.text) and self._judge(other, span) >= score
             for other in self._allowed_spans.get(span, ())
         )
 
