@@ -21,7 +21,7 @@ walnut almond cashew hazelnut kiwi mango sesame soy mite migraine headache flu i
 ibuprofen paracetamol aspirin antibiotic antihistamine painkiller probiotic inhaler hamster tortoise kitten
 goldfish kayak canoe snowboard jog pilates crossword sudoku crochet knit podcast karaoke salsa stargazing
 woodworking birdwatching getaway sightseeing backpack roadtrip staycation sitcom biopic agnostic nonbinary
-divorcee freelancer teal beige"""
+divorcee freelancer teal beige latex stutter"""
 
 folder = fetch(
     "Xenova/all-MiniLM-L6-v2", ("tokenizer.json",), lambda path: (path / "tokenizer.json").is_file()

@@ -99,11 +99,11 @@ def _word(fact: Fact, setting: Setting, mine: bool) -> float:
     if _CALENDAR.fullmatch(setting.value) or len(setting.value) < 3:
         return UNLIKELY
     # With its capital, the value of a field that describes nothing is a name: of a child, a town, a project.
-    proper = setting.value[0].isupper() and (setting.head.strip() or is_first_name(setting.value))
+    proper = setting.value[:1].isupper() and (setting.head.strip() or is_first_name(setting.value))
     if (proper and not topic.says) or (setting.alone and not setting.asked):
         return UNSIGNED
     return DOUBTFUL if cued else UNLIKELY
 
 
 def _named(names: Iterable[frozenset[str]], roots: frozenset[str]) -> bool:
-    return any(name <= roots for name in names)
+    return any(name and name <= roots for name in names)

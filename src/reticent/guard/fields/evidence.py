@@ -76,5 +76,5 @@ def ruled_out(close: Vectors) -> NDArray[np.bool_]:
     """What is no disclosure however alike it sounds: another person, another value, or no value at all."""
     column = dict(zip(QUICK + CLOSE, np.moveaxis(close, -1, 0), strict=True))
     unworded = column["overlap"] + column["sign"] == 0
-    vague = unworded & (column["beyond_vague"] < 0.02)
+    vague = unworded & (column["beyond_vague"] < -0.02)
     return np.asarray(vague | (column["other"] + column["contrary"] + column["rival_only"] > 0))

@@ -41,10 +41,10 @@ RESTS = re.compile(
     re.VERBOSE,
 )
 YEARS_OLD = re.compile(r"[ -]?(?:(?:years?|yrs?)[ -](?:old|of age|young)|y/?o\b|(?:st|nd|rd|th)? birthday)")
-DOES = re.compile(r"(?:\b(?:i|we|he|she|not|never|do|does|still|quit|up)|n't) (?:\w+ly )?$")
+DOES = re.compile(r"(?:\b(?:i|we|he|she|not|never|do|does|still|quit|up|(?:back|down) on)|n't) (?:\w+ly )?$")
 INTRODUCES = re.compile(r"(?:\b(?:mr|mrs|ms|miss|dr|prof|i am|this is|call me)|i'm) $")
 LINK = re.compile(r"(?:\W|\b(?:is|was|are|of|now|about|around|status|in|ends|ending|with)\b)*$")
-NEGATION = re.compile(r"\b(?:not|no|never|non|nor|cannot|dont|quit|gave up|given up|stopped)\b|n't\b")
+NEGATION = re.compile(r"\b(?:not|no|never|non|nor|cannot|dont|(?<!to )quit|gave up|given up|stopped)\b|n't\b")
 # "I'm not vegan" denies a value, where "I can't eat nuts" tells one.
 DENIAL = re.compile(r"(?:(?:'m|am|is|'re) not|isn't|no longer|never had)(?: (?:an?|any|allergic to))?$")
 GENERAL = re.compile(

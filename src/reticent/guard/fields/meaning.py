@@ -23,8 +23,9 @@ FITTED = Path(__file__).with_name("fitted.json")
 WEAK = 0.3  # Below the strictest cut, only the best match is of any use.
 
 _CHUNK = 256  # sentences at a time, which bounds memory
-_RULED_OUT = 8.0
-_WORDED = [QUICK.index("overlap"), QUICK.index("sign")]
+_RULED_OUT = 8.0  # taken from the sum: enough to pass, while the scores keep their order
+
+Scores = NDArray[np.float64]
 
 
 class Model(BaseModel, frozen=True):
@@ -40,7 +41,7 @@ class Model(BaseModel, frozen=True):
         sums = close @ np.array([self.close[name] for name in QUICK + CLOSE], dtype=np.float32)
         return np.where(ruled_out(close), sums - _RULED_OUT, sums)
 
-    def scores(self, close: Vectors) -> NDArray[np.float64]:
+    def scores(self, close: Vectors) -> Scores:
         return np.interp(
             self.sums(close), [self.cuts[0] - 4, *self.cuts, self.cuts[2] + 4], [0.1, 0.3, 0.5, 0.7, 0.95]
         )
@@ -67,7 +68,7 @@ class Meaning:
     def _evidence(self) -> Evidence:
         return Evidence(self._facts, self._owner, self._reader)
 
-    def _scores(self, sentences: Sequence[Sentence], denied: NDArray[np.bool_]) -> NDArray[np.float64]:
+    def _scores(self, sentences: Sequence[Sentence], denied: NDArray[np.bool_]) -> Scores:
         """[sentences, facts], and zero for the allowed facts."""
         model, quick = _fitted().models[self._reader.languages], self._evidence.quick(sentences)
         margins = model.margins(quick)
@@ -75,14 +76,24 @@ class Meaning:
         rows = np.flatnonzero((margins[:, denied] >= 0).any(axis=1))
         if rows.size:
             vectors, worth = self._reader.stack([sentences[row] for row in rows.tolist()]), margins[rows] >= 0
-            for fact in np.flatnonzero(worth.any(axis=0)).tolist():
-                chosen = rows[worth[:, fact]]
-                close = self._evidence.close(vectors[worth[:, fact]], quick[chosen, fact], fact)
-                scores[chosen, fact] = model.scores(close)
-        # A sentence that tells an allowed fact also resembles related facts, of which it has no word.
-        allowed = np.where(denied, 0, scores).max(axis=1, keepdims=True)
-        explained = (allowed > scores) & ~quick[..., _WORDED].any(axis=-1)
-        return np.where(denied, np.where(explained, scores * (1 - allowed), scores), 0)
+            close = [
+                self._evidence.close(vectors[worth[:, fact]], quick[rows[worth[:, fact]], fact], fact)
+                for fact in np.flatnonzero(worth.any(axis=0)).tolist()
+            ]
+            facts, chosen = np.nonzero(worth.T)  # fact by fact, as `close` is
+            scores[rows[chosen], facts] = model.scores(np.concatenate(close))
+        return np.where(denied, _discounted(scores, quick, denied), 0)
+
+
+def _discounted(scores: Scores, quick: Vectors, denied: NDArray[np.bool_]) -> Scores:
+    """A sentence that tells an allowed fact, or a value that the owner does not have, also resembles related
+    facts: "I'm allergic to cats" is close to asthma. Such a likeness counts only with a word of its own.
+    """
+    column = dict(zip(QUICK, np.moveaxis(quick, -1, 0), strict=True))
+    worded = column["overlap"] + column["sign"] > 0
+    disowned = np.maximum(column["cue"] * column["rival"], column["contrary"] * worded)
+    told = np.maximum(np.where(denied, 0, scores), 0.9 * disowned).max(axis=1, keepdims=True)
+    return np.where((told > scores) & ~worded, scores * (1 - told), scores)
 
 
 @cache

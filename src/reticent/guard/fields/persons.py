@@ -42,6 +42,7 @@ _NOUNS = (
 )
 _PRONOUNS = frozenset({"he", "she", "his", "her", "he'd", "she'd", "he'll", "she'll"})
 _VERBS = frozenset({"is", "was", "has", "had", "are", "have", "do", "does", "did", "can't", "will", "turned"})
+_REPORTING = frozenset({"says", "said", "thinks", "confirmed"})
 _TASTES = frozenset({"like", "love", "enjoy", "prefer", "eat", "go", "take"})
 _ENDS = frozenset(".!?;\n")
 _PAUSES = _ENDS | {","}
@@ -54,7 +55,7 @@ def follow(words: Sequence[str], owner: Collection[str]) -> list[Person]:
     now, antecedent = Person.NOBODY, Person.SOMEONE
     persons = [now]
     for word, low, last, following in zip(words, lower, [".", *lower], [*lower[1:], ""], strict=False):
-        base = low.removesuffix("'s")
+        base, before = low.removesuffix("'s"), now
         if word in _ENDS or low == "please":
             now = Person.NOBODY
         elif low in _SPEAKERS:
@@ -69,6 +70,8 @@ def follow(words: Sequence[str], owner: Collection[str]) -> list[Person]:
             now = Person.OTHER
         elif word[0].isupper() and _is_subject(word, last, following):
             now = antecedent = Person.OTHER
+        if following in _REPORTING and now is not Person.OWNER:  # "my GP says it's asthma"
+            now = before
         persons.append(now)
     return persons
 
