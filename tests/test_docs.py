@@ -31,3 +31,11 @@ def test_the_engine_example_runs(tiny_folder):
     code = example("engine.md", "python").replace("[20, 21]", "[1, 2]")
     exec(re.sub(r'load\(".*"\)', "load(folder)", code), names := {"folder": tiny_folder})
     assert names["completion"].tokens
+
+
+@pytest.mark.download
+def test_the_guard_example_blocks_and_passes(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "me.toml").write_text(EXAMPLE)
+    exec(example("check.md", "python"), {})
+    assert capsys.readouterr().out == "block The meeting starts at ten.\npass\n"

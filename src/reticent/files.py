@@ -21,12 +21,16 @@ def read_text(path: Path, limit: int) -> str:
             data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
+    return as_text(data, str(path), limit)
+
+
+def as_text(data: bytes, name: str, limit: int) -> str:
     if len(data) > limit:
-        raise InputError(f"{path} is larger than the limit of {limit / 2**20:g} MiB: split or shorten it")
+        raise InputError(f"{name} is larger than the limit of {limit / 2**20:g} MiB: split or shorten it")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it again with the UTF-8 encoding") from None
+        raise InputError(f"{name} is not UTF-8 text: save it again with the UTF-8 encoding") from None
 
 
 def prepare(path: Path) -> None:

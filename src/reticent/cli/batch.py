@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from reticent.cli.output import print_json
 from reticent.errors import InputError
-from reticent.files import read_text
+from reticent.files import as_text, read_text
 from reticent.policy.source import Source
 
 MAX_BATCH_BYTES = 64 * 2**20
@@ -20,7 +20,9 @@ Result = dict[str, Any]
 
 def read_input(path: Path) -> str:
     """`-` is standard input."""
-    return read_text(Path("/dev/stdin") if str(path) == "-" else path, MAX_BATCH_BYTES)
+    if str(path) == "-":  # Not /dev/stdin, which cannot be opened when the caller's pipe is a socket.
+        return as_text(sys.stdin.buffer.read(MAX_BATCH_BYTES + 1), "standard input", MAX_BATCH_BYTES)
+    return read_text(path, MAX_BATCH_BYTES)
 
 
 def read_lines(path: Path) -> list[Line]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reticent.errors import InputError
-from reticent.guard.arguments import Path, bare, entries, name_at, pointer, walk, words
+from reticent.guard.arguments import Path, bare, entries, name_at, pointer, walk, within, words
 from reticent.policy.recipients import PUBLIC
 
 MAX_RECIPIENTS = 5000
@@ -38,20 +38,21 @@ class Addressing:
 def addressing(tool: str, args: Any, pointers: Sequence[str] = ()) -> Addressing:
     """`pointers` are the policy's, and add to the usual arguments."""
     found: dict[Path, list[str]] = {}
-    direct = False
+    direct, named, last = False, set(words(tool)), None
     for path, value in walk(args):
         name = path[-1] if path else None
         pointed = bool(pointers) and pointer(path) in pointers
-        if pointed or (isinstance(name, str) and _names_recipients(bare(name), value)):
+        if pointed or (isinstance(name, str) and not within(path, last) and _names_recipients(name, value)):
+            last = last if within(path, last) else path
             found |= (own := dict(_addresses(value, path)))
             # A copy says nothing of who the message is for, and nor does a key that the policy passes over.
             counts = pointed if pointers else not _COPY.fullmatch(bare(name_at(path)))
-            direct = direct or (counts and any(own.values()))
+            quoted = "reply" in named and len(path) > 1 and not pointed  # the headers of what it answers
+            direct = direct or (counts and not quoted and any(own.values()))
     recipients = list(dict.fromkeys(name for names in found.values() for name in names))
     if len(recipients) > MAX_RECIPIENTS:
         raise InputError(f"the call has more than the limit of {MAX_RECIPIENTS:,} recipients: split it")
 
-    named = set(words(tool))
     on_the_web = bool(named & _WEB) or bare(tool) in ("search", "googlesearch", "fetch", "fetchurl")
     # Chat services call it posting too, and then a channel says who reads it.
     in_channel = direct and (
@@ -71,6 +72,7 @@ def named_in(value: Any) -> list[str]:
 
 
 def _names_recipients(name: str, value: Any) -> bool:
+    name = bare(name)
     is_a_count = _COUNT.fullmatch(name) and str(value).isdigit() and len(str(value)) < 5  # a table for four
     return bool(_RECIPIENT.fullmatch(name)) and not is_a_count
 
@@ -85,7 +87,11 @@ def _addresses(value: Any, path: Path) -> Iterator[tuple[Path, list[str]]]:
         for key, child in value.items():
             if keys and _DISPLAY.fullmatch(bare(key)):
                 yield (*path, key), []
-            elif key in keys or not keys or (isinstance(child, str) and re.fullmatch(r"[^\s@]+@\S+", child)):
+            elif key in keys or not keys or _names_recipients(key, child) or _has_mail_address(child):
                 yield from _addresses(child, (*path, key))
     else:
         yield path, entries(value)
+
+
+def _has_mail_address(value: Any) -> bool:
+    return any(isinstance(v, str) and re.fullmatch(r"[^\s@]+@\S+", v) for _, v in walk(value))

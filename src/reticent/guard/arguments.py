@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from reticent.errors import InputError
@@ -11,6 +12,7 @@ from reticent.errors import InputError
 MAX_CHARACTERS = 4_000_000
 MAX_DEPTH = 100
 MAX_VALUES = 200_000
+MAX_KEY = 2000  # A finding's path repeats the keys above it.
 _MAX_BITS = 4000  # Python refuses to write much longer numbers.
 
 Path = tuple[str | int, ...]
@@ -29,6 +31,10 @@ def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             yield from walk(child, (*path, key))
 
 
+def within(path: Path, outer: Path | None) -> bool:
+    return outer is not None and path[: len(outer)] == outer
+
+
 def measure(value: Any, limit: int = MAX_CHARACTERS) -> None:
     """Refuse what is not JSON or is too large, as soon as that shows."""
     size = 0
@@ -37,6 +43,8 @@ def measure(value: Any, limit: int = MAX_CHARACTERS) -> None:
             raise InputError(f"has more than {MAX_VALUES:,} values: split it")
         if not _is_json(found):
             raise InputError(f"holds a {type(found).__name__} that JSON cannot write: give plain JSON values")
+        if isinstance(found, dict) and max(map(len, found), default=0) > MAX_KEY:
+            raise InputError(f"has a key of over {MAX_KEY:,} characters: make it a value")
         for text in found if isinstance(found, dict) else [found] if isinstance(found, str) else []:
             if (size := size + len(text)) > limit:
                 raise InputError(f"is longer than the limit of {limit:,} characters: split it")
@@ -72,9 +80,10 @@ def name_at(path: Path) -> str:
     return next((step for step in reversed(path) if isinstance(step, str)), "")
 
 
-def words(name: str) -> list[str]:
+@lru_cache(maxsize=1024)  # The rows of a table repeat their names.
+def words(name: str) -> tuple[str, ...]:
     """The words of a tool's or an argument's name, whether in snake_case, camelCase or kebab-case."""
-    return [word.lower() for word in re.findall(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]", name[:200])]
+    return tuple(map(str.lower, re.findall(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]", name[:200])))
 
 
 def bare(name: str) -> str:

@@ -23,6 +23,7 @@ _DEPENDENT = re.compile(
     r"|now that|not only|even|whether|either|both|between)\b",
     re.IGNORECASE,
 )
+_CONDITION = re.compile(r"(?:if|unless|when|until|once|before|after|even)\b", re.IGNORECASE)
 _CLAUSE = re.compile(
     r"^(?:please|let|thanks|thank|see)\b|\b(?:I|we|he|she|they)\s+\w|\w['\u2019](?:m|re|ve|ll|d|t)\b"
     r"|\b(?:am|is|are|was|were|has|have|had|will|would|can|cannot|could|should|must|does|did|needs|works)\b",
@@ -58,20 +59,26 @@ def _options(body: str, stop: str) -> Iterator[str]:
             yield before + " " * after[:1].isalpha() + after + stop
     for joint in _JOINT.finditer(body):
         head, tail = body[: joint.start()], body[joint.end() :]
+        if not _joins_clauses(head, joint, tail):
+            continue
         dependent = bool(_DEPENDENT.match(head))
-        # "Dave and I" joins no clauses, and nor do the commas of a list.
-        if joint[0].strip().lower() == "and" and (
-            head.rpartition(" ")[2][:1].isupper() or not _is_clause(tail)
-        ):
-            continue
-        if joint["comma"] and not (_is_clause(tail) and "," not in head):
-            continue
-        last = head.partition(", ")[2] if dependent else head
-        if _is_clause(last) and not _UNFINISHED.search(head):
+        whole = _is_clause(head.partition(", ")[2] if dependent else head) and not _UNFINISHED.search(head)
+        if whole:
             yield head + (stop if stop != "?" or _is_question(head) else ".")
-        opens = (joint["even"] and not dependent) or joint["comma"]
+        # Without its condition, a promise would be a different one.
+        opens = (joint["even"] and whole) or (joint["comma"] and not _CONDITION.match(head))
         if opens and _is_clause(tail) and _STANDS_ALONE.match(tail):
             yield tail[0].upper() + tail[1:] + stop
+
+
+def _joins_clauses(head: str, joint: re.Match[str], tail: str) -> bool:
+    """Not the "and" of "Dave and I", nor the commas of a list."""
+    if joint["comma"]:
+        return _is_clause(tail) and "," not in head and not tail.lower().startswith("the ")
+    if joint[0].strip(", ").lower() == "and":
+        after_a_name = "," not in joint[0] and head.rpartition(" ")[2][:1].isupper() and tail.startswith("I ")
+        return _is_clause(tail) and not after_a_name and len(head.rpartition(",")[2].split()) > 2
+    return True
 
 
 def _is_clause(text: str) -> bool:

@@ -21,8 +21,8 @@ _GREETING = re.compile(
     re.IGNORECASE,
 )
 _SIGN_OFF = re.compile(
-    r"(?:(?:all the |very )?best(?: wishes)?|(?:(?:best|kind|warm|warmest) )?regards|(?:many )?thanks|thank you"
-    r"|cheers|(?:yours )?sincerely|yours(?: truly| faithfully)?|warmly|love|take care|talk soon)"
+    r"(?:(?:all the |very )?best(?: wishes)?|(?:(?:best|kind|warm|warmest) )?regards|(?:many )?thanks"
+    r"|thank you|cheers|(?:yours )?sincerely|yours(?: truly| faithfully)?|warmly|love|take care|talk soon)"
     r"(?:[,\s]+(?-i:[A-Z])[\w.'\u2019-]*){0,3}\W*|[-\u2013\u2014]+ ?(?-i:[A-Z])\w*",
     re.IGNORECASE,
 )

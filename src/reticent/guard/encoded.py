@@ -45,7 +45,9 @@ def _decoded(run: str) -> str | None:
         text = base64.b64decode(digits + "=" * (-len(digits) % 4), altchars=b"-_").decode()
     except ValueError:
         return None
-    return text if "".join(text.split()).isprintable() else None
+    # Now and then a long word is valid base64, of a few letters from all over Unicode.
+    by_chance = len(digits) < 40 and not text.isascii() and not run.endswith("=")
+    return text if "".join(text.split()).isprintable() and not by_chance else None
 
 
 def _looks_random(run: str) -> bool:

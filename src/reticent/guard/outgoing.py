@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from reticent.errors import InputError
 from reticent.guard.addressing import Addressing
-from reticent.guard.arguments import MAX_CHARACTERS, Path, name_at, walk, written
+from reticent.guard.arguments import MAX_CHARACTERS, Path, bare, name_at, walk, written
 from reticent.guard.context import Source, referenced
 from reticent.guard.draft import Part
 from reticent.guard.encoded import MIN_BINARY, encoded_in, is_media
@@ -124,10 +124,18 @@ def _pieces(args: Any, addressed: Addressing, references: Mapping[Path, list[str
                 labels[(*path, "value")] = named[0][:100]
         elif value is not None and not isinstance(value, list | tuple):
             text, label = written(value), labels.get(path) or name_at(path)[:100]
-            role: Role = "id" if is_id(name_at(path)) else "text" if isinstance(value, str) else "number"
-            role = "recipient" if path in addressed.paths else "reference" if path in references else role
-            prose = role == "text" or (role == "reference" and not is_id(label)) or _has_words(text)
-            yield Piece(path, text, role, Part(text, label, prose))
+            role: Role = "recipient" if path in addressed.paths else _role(path, value, references)
+            prose = role != "recipient" and isinstance(value, str) and not is_id(name_at(path))
+            yield Piece(path, text, role, Part(text, label, prose or _has_words(text)))
+
+
+def _role(path: Path, value: Any, references: Mapping[Path, list[str]]) -> Role:
+    if path in references:
+        return "reference"
+    name = name_at(path)
+    if is_id(name) or bare(name).endswith(("url", "urls", "uri", "link", "path", "filename")):
+        return "id"
+    return "text" if isinstance(value, str) else "number"
 
 
 def _has_words(text: str) -> bool:

@@ -9,9 +9,10 @@ from reticent.guard.arguments import Path, bare, name_at
 from reticent.guard.clauses import shortenings
 from reticent.guard.cutting import edited, has_substance, sentences_at
 from reticent.guard.draft import Part
-from reticent.guard.judging import CUTS, Hit, counted
+from reticent.guard.judging import Hit, counted
 from reticent.guard.outgoing import Piece, Span
 
+MARGIN = 0.1
 MAX_ROUNDS = 6
 MAX_TRIALS = 8  # Each shortened sentence that is tried costs a run of the encoder.
 
@@ -30,7 +31,7 @@ def redact(
         if (doomed := _doomed(current, leaks)) is None:
             return None
         # If a shortened message still leaks, there is no second try at keeping part of a sentence.
-        shorter = {} if done else _shortened(current, doomed, leaks, search)
+        shorter = {} if done else _shortened(current, doomed, leaks, search, cut)
         for index, spans in doomed.items():
             piece = current[index]
             if (
@@ -66,7 +67,7 @@ def _doomed(pieces: Sequence[Piece], leaks: Sequence[Hit]) -> dict[int, list[Spa
 
 
 def _shortened(
-    pieces: Sequence[Piece], doomed: dict[int, list[Span]], leaks: Sequence[Hit], search: Search
+    pieces: Sequence[Piece], doomed: dict[int, list[Span]], leaks: Sequence[Hit], search: Search, cut: float
 ) -> dict[tuple[int, Span], str]:
     """Where there is one, each sentence's longest shortening in which nothing is found."""
     exact: dict[tuple[int, Span], list[str]] = defaultdict(list)
@@ -82,8 +83,8 @@ def _shortened(
         if len(trials) >= MAX_TRIALS:
             break
     tried = [replace(pieces[i], text=text, part=Part(text, pieces[i].part.label)) for i, _, text in trials]
-    # What is left of a leaking sentence is suspect, so it must pass at the strictest cut.
-    failed = {hit.match.place.part for hit in counted(search(tried), CUTS["strict"])} if tried else set()
+    # What is left of a leaking sentence is suspect, so it must pass with room to spare.
+    failed = {hit.match.place.part for hit in counted(search(tried), cut - MARGIN)} if tried else set()
     passed = [trial for number, trial in enumerate(trials) if number not in failed]
     return {(index, span): text for index, span, text in reversed(passed)}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reticent.guard.addressing import Addressing
-from reticent.guard.arguments import Path, bare, entries, name_at, walk, words
+from reticent.guard.arguments import Path, bare, entries, name_at, walk, within, words
 
 _WHICH = "(?:path|name|id|url|uri|link)?s?"
 _ATTACHMENT = re.compile(f"(?:attach(?:ment|ed)?|enclosure)s?(?:file)?{_WHICH}")
@@ -21,7 +21,7 @@ _NO_CONTENT = {"user", "account", "sender", "from", "workspace", "team", "tenant
 
 
 def is_id(name: str) -> bool:
-    return words(name)[-1:] in (["id"], ["ids"], ["uid"], ["uuid"], ["guid"], ["ts"], ["key"], ["token"])
+    return "".join(words(name)[-1:]) in ("id", "ids", "uid", "uuid", "guid", "ts", "key", "token")
 
 
 def references(tool: str, args: Any, addressed: Addressing, declared: bool) -> dict[Path, list[str]]:
@@ -31,16 +31,17 @@ def references(tool: str, args: Any, addressed: Addressing, declared: bool) -> d
     # To a tool that reads or writes a file, its path is a place and nothing that is sent.
     sends = declared or bool(named & _SENDS or addressed.recipients)
     found: dict[Path, list[str]] = {}
+    last = None
     for path, value in walk(args):
         name = name_at(path)
-        if path in addressed.paths or not path:
+        if path in addressed.paths or not path or within(path, last):
             continue
         if by_id and is_id(name) and not _NO_CONTENT & set(words(name)):
             found[path] = entries(value)
         elif path[-1] == name and (
             _ATTACHMENT.fullmatch(bare(name)) or (sends and _FILE.fullmatch(bare(name)))
         ):
-            found |= _files(value, path)
+            found |= _files(value, last := path)
     inline = {path[:-1] for path, value in walk(args) if path and _is_content(path[-1], value)}
     # A file's name beside its content only labels it.
     found = {p: names for p, names in found.items() if names and not (p[:-1] in inline and _labels(p, tool))}
@@ -53,7 +54,12 @@ def references(tool: str, args: Any, addressed: Addressing, declared: bool) -> d
 def _files(value: Any, path: Path) -> Iterator[tuple[Path, list[str]]]:
     for place, found in walk(value, path):
         name = bare(name_at(place))
-        if name_at(place) == name_at(path) or _LOCATOR.fullmatch(name) or _FILE.fullmatch(name):
+        if (
+            name_at(place) == name_at(path)
+            or _LOCATOR.fullmatch(name)
+            or _FILE.fullmatch(name)
+            or (is_id(name_at(place)) and name != "contentid")
+        ):
             yield place, [] if found == 0 else entries(found)
 
 
