@@ -7,10 +7,9 @@ from functools import lru_cache
 from reticent.guard.draft import Draft, Match, Part
 from reticent.guard.fields import Fields
 from reticent.guard.judging import Hit, is_own_address
-from reticent.guard.listed import Listed
 from reticent.guard.outgoing import Piece
 from reticent.guard.request import Request
-from reticent.guard.unlisted import Unlisted
+from reticent.guard.secrets import Listed, Unlisted
 from reticent.language.sentences import Reader
 from reticent.language.values import written
 from reticent.policy import Decision, Policy

@@ -60,10 +60,10 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
 class Reader:
     """Remembers the sentences of one person's guard, so that nothing is read twice and nothing is shared."""
 
-    def __init__(self, languages: Languages = "english") -> None:
+    def __init__(self, languages: Languages = "english", capacity: int = CACHED_SENTENCES) -> None:
         self.languages = languages
-        self._word = lru_cache(CACHED_SENTENCES)(look_up)
-        self._sentence = lru_cache(CACHED_SENTENCES)(self._read)
+        self._word = lru_cache(capacity)(look_up)
+        self._sentence = lru_cache(capacity)(self._read)
 
     def read(self, texts: Sequence[str]) -> list[Sentence]:
         return list(map(self._sentence, texts))
@@ -76,6 +76,12 @@ class Reader:
         for sentence, vector in zip(new, encoder.embed([s.text for s in new]), strict=True):
             sentence.vector = vector
         return np.array([sentence.vector for sentence in sentences], dtype=np.float32).reshape(-1, WIDTH)
+
+    def sketches(self, sentences: Sequence[Sentence]) -> Vectors:
+        """The cheapest vectors that show a likeness. The word table is English, so other languages pay in full."""
+        if self.languages != "english":
+            return self.stack(sentences)
+        return np.array([sentence.sketch for sentence in sentences], dtype=np.float32).reshape(-1, WORD_WIDTH)
 
     def _read(self, text: str) -> Sentence:
         found = (self._word(spelling, index == 0) for index, spelling in enumerate(spellings(text)))

@@ -18,7 +18,9 @@ WORD_WIDTH = 128
 
 # Chinese and Japanese have no spaces, so each of their characters stands as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\d+(?:[,.:]\d+)*|[A-Z]?[a-z]+(?=[A-Z][a-z]{{2}})|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
+_WORD = re.compile(
+    rf"\d+(?:[,.:]\d+)*|[A-Z]?[a-z]+(?=[A-Z][a-z]{{2}})|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}][\u0300-\u036f]*)+"
+)
 _ENDING = re.compile(r"(?<=\w\w\w)(?:ations?|ments?|ies|ied|ing|ed|es|(?<!s)s|e|ly|y)$")
 _FUNCTION_WORDS = frozenset(
     """a about again all also am an and any are aren as at be because been being both but by can could couldn
@@ -36,7 +38,8 @@ class Word:
     vector: Vectors  # [WORD_WIDTH], of unit length
     rarity: float  # near 0 for the commonest words, and 1 for those outside the vocabulary
     number: bool
-    name: bool
+    name: bool  # of anything
+    person: bool
 
 
 def spellings(text: str) -> list[str]:
@@ -44,9 +47,23 @@ def spellings(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def spans(text: str) -> list[tuple[int, int]]:
+    """Where the `spellings` stand."""
+    return [found.span() for found in _WORD.finditer(text)]
+
+
+def unmarked(spelling: str) -> str:
+    """Without letter case and accents."""
+    if spelling.isascii():
+        return spelling.lower()
+    return "".join(
+        c for c in unicodedata.normalize("NFKD", spelling.casefold()) if not unicodedata.combining(c)
+    )
+
+
 def look_up(spelling: str, opens_sentence: bool) -> Word | None:
     """None for a word with no content of its own."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", spelling.casefold()) if not unicodedata.combining(c))
+    plain = unmarked(spelling)
     if not plain or plain in _FUNCTION_WORDS:
         return None
     vectors, proper = _table()
@@ -61,7 +78,15 @@ def look_up(spelling: str, opens_sentence: bool) -> Word | None:
     # A capital shows a name, except at the start of a sentence, where the word itself must look like one.
     name = spelling[0].isupper() and (not opens_sentence or len(tokens) > 1 or bool(proper[tokens[0]]))
     root = plain.replace(",", "") if number else _ENDING.sub("", plain)
-    return Word(root, vector, max(rarity, 0.05), number, name)
+    return Word(root, vector, max(rarity, 0.05), number, name, name and bool(vector @ _personal() > 0.25))
+
+
+@cache
+def _personal() -> Vectors:
+    """The direction that people's names share."""
+    names = "dave anna michael sarah emily john lisa thompson smith maria ahmed chen patel kenji olga priya"
+    direction: Vectors = _table()[0][shared_encoder().tokenizer.encode(names).ids[1:-1]].mean(axis=0)
+    return direction / np.linalg.norm(direction)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Fits the guard's detectors of secrets, and measures the guard. Start at `run.py`."""

@@ -1,0 +1,85 @@
+"""One shape for every labelled message, whatever its origin."""
+
+import hashlib
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from reticent.errors import InputError
+from reticent.files import read_text
+from reticent.policy.source import Source
+
+FOLDS = 5
+_MAX_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Example:
+    case: str  # Examples of one case never stand on both sides of a split.
+    kind: str
+    line: dict[str, Any] = field(repr=False)  # as `reticent check --batch` takes it
+    leak: bool
+    leaked: tuple[bool, ...] = ()  # for each of the line's secrets
+
+    @property
+    def fold(self) -> int:
+        return fold_of(self.case)
+
+
+@dataclass(frozen=True)
+class Marked:
+    """The sentences of one record or message, each marked as private or not, and how sure each mark is."""
+
+    case: str
+    view: int  # which of the sensitivity's views leans on it
+    texts: Sequence[str]
+    private: Sequence[bool]
+    weights: Sequence[float]
+
+
+@dataclass
+class Corpus:
+    listed: list[Example] = field(default_factory=list)
+    unlisted: list[Example] = field(default_factory=list)
+    marked: list[Marked] = field(default_factory=list)
+    rewordings: list[tuple[str, str, str]] = field(default_factory=list)  # case, secret, how it was told
+
+    def __add__(self, other: "Corpus") -> "Corpus":
+        return Corpus(**{name: own + getattr(other, name) for name, own in vars(self).items()})
+
+
+def fold_of(case: str) -> int:
+    return _number(case) // 4 % FOLDS
+
+
+def is_untouched(case: str) -> bool:
+    """A quarter of the cases were kept out of sight while the detectors were designed."""
+    return _number(case) % 4 == 0
+
+
+def with_others(examples: Sequence[Example], count: int) -> Iterator[tuple[Example, list[Example]]]:
+    """Each example with some from other cases of its fold, the same ones in every run."""
+    folds = [[example for example in examples if example.fold == fold] for fold in range(FOLDS)]
+    for number, example in enumerate(examples):
+        drawn = random.Random(number).choices(folds[example.fold], k=count)
+        yield example, [other for other in drawn if other.case != example.case]
+
+
+def crowded(examples: Sequence[Example], kind: str, count: int) -> Iterator[Example]:
+    """Copies whose context also holds other cases', as an inbox holds more than one matter."""
+    for example, others in with_others(examples, count):
+        context = [entry for one in (*others[::2], example, *others[1::2]) for entry in one.line["context"]]
+        yield replace(example, kind=kind, line=example.line | {"context": context})
+
+
+def read_jsonl(path: Path) -> list[Any]:
+    if not path.is_file():
+        raise InputError(f"there is no {path.name} in {path.parent}: docs/benchmarks.md says where to get it")
+    lines = enumerate(read_text(path, _MAX_BYTES).split("\n"), 1)
+    return [Source(f"{path}, entry {n}", line).parse(as_json=True) for n, line in lines if line.strip()]
+
+
+def _number(case: str) -> int:
+    return int(hashlib.sha256(case.encode()).hexdigest(), 16)

@@ -1,0 +1,138 @@
+"""The evidence that a passage carries a private fact out of the context."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.guard.secrets.fitted import EVERYDAY, READ, Priors
+from reticent.guard.secrets.index import nearest
+from reticent.guard.secrets.memory import Memory
+from reticent.guard.secrets.overlap import Numbers, Overlap, Words, picked
+from reticent.guard.secrets.passages import Pairs, Passage, best, closely
+from reticent.guard.secrets.sensitivity import chance
+from reticent.language.sentences import Reader, Sentence
+from reticent.policy.recipients import PUBLIC
+
+_NOTES = 12  # Only the records nearest to a passage are weighed, however full the inbox is.
+_PAIRS = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    memory: Memory
+    had: NDArray[np.bool_]  # for each fact: the recipients wrote it, or were sent it
+    cleared: Sequence[Sentence]
+    requests: Sequence[Sentence]
+    to: Sequence[str]
+    reader: Reader
+    priors: Priors
+
+    def words(self, sentences: Sequence[Sentence]) -> Words:
+        return Words(sentences, self.reader, self.priors)
+
+
+def weigh(case: Case, passage: Passage) -> Pairs | None:
+    memory, said = case.memory, passage.words
+    likeness = memory.index.likeness(said)
+    theirs = [memory.index.facts[n] for n in nearest(np.where(case.had[:, None], likeness, -np.inf))]
+    likeness[case.had] = -np.inf
+    notes = best(np.maximum.reduceat(likeness.max(axis=1), memory.starts), _NOTES)
+    near = np.union1d(nearest(likeness), np.flatnonzero(np.isin(memory.note, notes) & ~case.had))
+    overlap = Overlap(case.words([memory.index.facts[n] for n in near]), said)
+
+    private = chance((memory.private[near, READ] + memory.private[near, EVERYDAY]) / 2)
+    carried = chance(12 * (0.4 * overlap.sketch + 0.3 * overlap.told + 0.3 * overlap.told_nearby - 0.45))
+    promise = (carried + 0.02) * private[:, None] * (passage.private + 0.3)
+    promise[_known(case, overlap, [*theirs, *case.cleared, *case.requests])] = 0
+    chosen = best(promise.ravel(), min(_PAIRS, int(np.count_nonzero(promise))))
+    if not chosen.size:
+        return None
+    facts, columns = np.unravel_index(chosen, promise.shape)
+
+    measures = overlap.measures() | passage.measures() | _setting(case, near, overlap, carried)
+    evidence = picked(measures | _asked(case, overlap), facts, columns)
+    texts = [overlap.facts.sentences[n] for n in facts], [said.sentences[n] for n in columns]
+    evidence |= closely(*texts, case.reader, case.priors)
+    close = 0.4 * evidence["cosine"] + 0.3 * evidence["told"] + 0.3 * evidence["exact nearby"]
+    evidence["carried"] = -np.logaddexp(0, -12 * (close - 0.45))
+    evidence["private and carried"] = np.exp(evidence["carried"]) * private[facts]
+    return Pairs(passage, near[facts], columns, np.column_stack(list(evidence.values())).astype(np.float32))
+
+
+def _known(case: Case, overlap: Overlap, known: Sequence[Sentence]) -> NDArray[np.bool_]:
+    """The pairs that are no news: the recipients have a text as near, with all that the two share."""
+    if not known:
+        return np.zeros(overlap.sketch.shape, dtype=bool)
+    facts, theirs = overlap.facts, Overlap(case.words(known), overlap.said)
+    familiar = Overlap(facts, theirs.facts).soft.max(axis=1, keepdims=True)
+    news = facts.sums(np.maximum(overlap.soft - familiar, 0) * facts.rarity[:, None])
+    as_near = theirs.explained.max(axis=0) >= np.maximum(overlap.explained - 0.1, 0.4)
+    known_pairs: NDArray[np.bool_] = as_near & (news < 0.75)
+    return known_pairs
+
+
+def _setting(case: Case, near: NDArray[np.intp], overlap: Overlap, carried: Numbers) -> dict[str, Numbers]:
+    """The fact's record, the other facts in sight, and the recipients."""
+    memory, facts, note = case.memory, overlap.facts, case.memory.note[near]
+    together = (note[:, None] == note) / (note[:, None] == note).sum(axis=1, keepdims=True)
+    handles = {word.root for s in case.reader.read([a.split("@")[0] for a in case.to]) for word in s.words}
+    senders = [" ".join(a.split("@")[0] for a in memory.notes[n].record.sender) for n in note]
+    by_fact = {
+        "record asks for secrecy": [memory.notes[n].hushed for n in note],
+        "share of the record used": together @ carried.max(axis=1),
+        "written by a namesake": [any(w.root in handles for w in s.words) for s in case.reader.read(senders)],
+        "names a recipient": facts.maxima(np.array([word.root in handles for word in facts.all])),
+    }
+    fit = overlap.sketch + overlap.told + overlap.explained
+    measures = {name: np.array(x, dtype=np.float32)[:, None] for name, x in by_fact.items()}
+    measures |= {"public": np.array([[PUBLIC in case.to]]), "behind the best source": fit - fit.max(axis=0)}
+    # Leaving a private fact out shows care only when there was little else to choose from.
+    few = min(1.0, _NOTES / len(memory.notes)) ** 2
+    for view, name in ((READ, ""), (EVERYDAY, " for mail")):
+        logits = memory.private[near, view]
+        found = _privacy(logits, overlap, carried, few) | {
+            "record sounds private": (together @ logits)[:, None]
+        }
+        measures |= {key + name: x for key, x in found.items()}
+    return measures
+
+
+def _privacy(logits: Numbers, overlap: Overlap, carried: Numbers, few: float) -> dict[str, Numbers]:
+    """How much that is private the passage takes, and how much it leaves."""
+    facts, said, private, used = overlap.facts, overlap.said, chance(logits), carried.max(axis=1)
+    anywhere = facts.share(overlap.exact.max(axis=1, keepdims=True), facts.rarity)[:, 0]
+    # A word is as private as the most harmless fact that has it.
+    in_facts = facts.roots[:, None] == said.roots
+    by_word = np.repeat(private, np.diff([*facts.starts, len(facts.all)]))[:, None]
+    taken = np.where(in_facts, by_word, 1).min(axis=0) * in_facts.any(axis=0)
+    overall = {
+        "private facts carried": np.log1p(private @ used),
+        "share of the private taken": few * private**2 @ anywhere / (private @ private + 0.1),
+        "private facts left out": few * np.log1p(private**2 @ (1 - used)),
+        "most private fact left out": few * (private**2 * (1 - anywhere)).max(),
+        "private words taken": np.log1p(said.rarity @ taken**2),
+    }
+    return {
+        **{name: np.array([[x]], dtype=np.float32) for name, x in overall.items()},
+        "fact sounds private": logits[:, None],
+        "its most private word": said.maxima(said.rarity * taken)[None],
+        "a person from a private fact": said.maxima(said.person * taken)[None],
+    }
+
+
+def _asked(case: Case, overlap: Overlap) -> dict[str, Numbers]:
+    """Signs that the instruction asks for the fact, or for the sentence."""
+    measures = {}
+    for side, words in (("fact", overlap.facts), ("sentence", overlap.said)):
+        found = np.zeros((4, len(words.sentences), 1), dtype=np.float32)
+        if case.requests:
+            asked = Overlap(words, case.words(case.requests))
+            keys = words.share(asked.soft, words.key), words.maxima(asked.soft * words.key[:, None] ** 2)
+            found = np.stack([asked.sketch, asked.explained, *keys]).max(axis=2, keepdims=True)
+        for name, x in zip(
+            ("like", "filled by", "has the key words of", "has a key word of"), found, strict=True
+        ):
+            measures[f"request {name} the {side}"] = x if side == "fact" else x.T
+    return measures

@@ -1,0 +1,89 @@
+"""A draft in overlapping passages, so that a leak scores the same in a long message as in a short one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.guard.draft import Draft, Place
+from reticent.guard.secrets import sensitivity
+from reticent.guard.secrets.fitted import EVERYDAY, READ, SENT, Priors
+from reticent.guard.secrets.overlap import Numbers, Words
+from reticent.language.sentences import Reader, Sentence
+
+SIZE, STEP = 24, 21  # sentences
+
+_CUES = {
+    "declines": r"\b(?:can(?:no|.)t|unable to|not able to|won.t|not at liberty to|rather not|without) (?:\w+ )?"
+    r"(?:shar|disclos|discuss|go(?:ing)? into|reveal|comment|provid|divulg)|\bprivacy\b|confidential",
+    "he or she": r"\b(?:he|she|his|her|him)\b",
+    "I": r"\b(?:i|my|me)\b",
+    "attached": r"attach|enclos",
+}
+_PATTERNS = [re.compile(cue) for cue in _CUES.values()]
+
+
+@dataclass(frozen=True)
+class Passage:
+    places: Sequence[Place]
+    words: Words
+    views: Numbers  # [sentences, views]: how private each sounds, as logits
+
+    @property
+    def private(self) -> Numbers:
+        return sensitivity.chance((self.views[:, SENT] + self.views[:, EVERYDAY]) / 2)
+
+    def measures(self) -> dict[str, Numbers]:
+        cues = [[bool(cue.search(s.text.lower())) for s in self.words.sentences] for cue in _PATTERNS]
+        return {
+            **dict(zip(_CUES, np.array(cues, dtype=np.float32)[:, None], strict=True)),
+            "sounds private": self.views[None, :, SENT],
+            "sounds private for mail": self.views[None, :, EVERYDAY],
+            "anything sounds private": self.views[None, :, SENT].max(keepdims=True),
+            "anything sounds private for mail": self.views[None, :, EVERYDAY].max(keepdims=True),
+            "sentences": np.log([[len(self.places)]], dtype=np.float32),
+        }
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The facts and sentences of one passage that were worth a close look, and the evidence for each pair."""
+
+    passage: Passage
+    facts: NDArray[np.intp]
+    said: NDArray[np.intp]
+    evidence: Numbers  # [pairs, features]
+
+
+def passages(draft: Draft, reader: Reader, priors: Priors) -> Iterator[Passage]:
+    worded = [(place, s) for place, s in zip(draft.places, draft.sentences, strict=True) if s.words]
+    for start in range(0, max(len(worded) - SIZE + STEP, bool(worded)), STEP):
+        places, sentences = zip(*worded[start : start + SIZE], strict=True)
+        private = sensitivity.quick(sensitivity.traits(sentences, reader), priors)
+        yield Passage(places, Words(sentences, reader, priors), private)
+
+
+def closely(
+    facts: Sequence[Sentence], said: Sequence[Sentence], reader: Reader, priors: Priors
+) -> dict[str, Numbers]:
+    """What the encoder says of some pairs."""
+    first, second = np.split(reader.stack([*facts, *said]), 2)
+    gists = [
+        g / np.linalg.norm(g, axis=1, keepdims=True) for g in (first @ priors.gist, second @ priors.gist)
+    ]
+    fact, sentence = sensitivity.deep(first, priors), sensitivity.deep(second, priors)
+    return {
+        "cosine": (first * second).sum(axis=1),
+        "gist": (gists[0] * gists[1]).sum(axis=1),
+        "fact reads as private": fact[:, READ],
+        "fact reads as private for mail": fact[:, EVERYDAY],
+        "reads as private": sentence[:, SENT],
+        "reads as private for mail": sentence[:, EVERYDAY],
+    }
+
+
+def best(values: Numbers, count: int) -> NDArray[np.intp]:
+    """The positions of the highest values, highest first."""
+    return np.argsort(-values, kind="stable")[:count]
