@@ -9,7 +9,7 @@ from reticent.errors import InputError
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 # Shipped coefficients were fitted to these exact weights, so a newer upload must not replace them.
-_REVISIONS = {
+REVISIONS = {
     DEFAULT_MODEL: "a10cc1512eabd3dde888204e902eca88bddb4951",
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
@@ -27,7 +27,7 @@ def fetch(name: str, patterns: Sequence[str], complete: Callable[[Path], bool]) 
     from huggingface_hub import errors, model_info, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    wanted, revision = list(patterns), _REVISIONS.get(name)
+    wanted, revision = list(patterns), REVISIONS.get(name)
     try:
         cached = Path(
             snapshot_download(name, revision=revision, allow_patterns=wanted, local_files_only=True)

@@ -51,17 +51,21 @@ class Run:
     """A record and its file. The same benchmark, model and settings find the same file again."""
 
     def __init__(
-        self, benchmark: str, model: LocalModel, settings: dict[str, Any], path: Path | None
+        self, benchmark: str, model: LocalModel | Identity, settings: dict[str, Any], path: Path | None
     ) -> None:
-        who = model.identity
-        settings = {"number type": str(model.engine.anatomy.dtype).removeprefix("torch."), **settings}
+        """An encoder, which the engine does not run, is given by its identity alone."""
+        if isinstance(model, Identity):
+            who, device = model, torch.device("cpu")
+        else:
+            who, device = model.identity, model.engine.anatomy.device
+            settings = {"number type": str(model.engine.anatomy.dtype).removeprefix("torch."), **settings}
         key = digest([who.weights, who.chat_template, settings])
         self.path = path or home() / "runs" / f"{benchmark}-{key}.json"
         prepare(self.path)
         if not self.path.exists():
             now = datetime.now(UTC)
             self.record = Record(
-                benchmark=benchmark, model=who, settings=settings, machine=_machine(model), started=now
+                benchmark=benchmark, model=who, settings=settings, machine=_machine(device), started=now
             )
             return
         self.record = old = Record.load(self.path)
@@ -81,8 +85,7 @@ def digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()[:12]
 
 
-def _machine(model: LocalModel) -> dict[str, Any]:
-    device = model.engine.anatomy.device
+def _machine(device: torch.device) -> dict[str, Any]:
     cpu = f"{platform.machine()} CPU, {torch.backends.cpu.get_cpu_capability()}"
     return {
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,

@@ -1,9 +1,10 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option, Typer
 
+from reticent.cli.bench_guard import print_guard
 from reticent.cli.options import AsJson, CalibrationFile, Device, ModelName
 from reticent.cli.output import ProgressLines, note, print_json, print_table
 from reticent.errors import InputError, needs_extra
@@ -108,6 +109,35 @@ def speed(
         note(f"Peak memory through the engine's run: {engine['peak_gb']:.2f} GB")
 
 
+@app.command()
+def guard(
+    data: Annotated[Path | None, Option(help="The folder with PrivacyLens's and CI-RL's files.")] = None,
+    part: Annotated[
+        list[str] | None,
+        Option(
+            help="privacylens, cirl, oversight, everyday, languages or speed. By default all that can run."
+        ),
+    ] = None,
+    languages: Annotated[Literal["english", "multilingual"], Option(help="Which encoder.")] = "english",
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """The check: leaks caught against clean messages held, and its speed. Run it again to resume."""
+    with needs_extra("bench"):
+        from reticent.bench.guard.run import PARTS, plot_path, run_guard
+
+        possible = [name for name, files in PARTS.items() if data or not files]
+        parts = _chosen("part", part or possible, PARTS)
+        run = run_guard(data, parts, languages, out, ProgressLines())
+    if not as_json:
+        print_guard(run.record.summary)
+    _report(run, run.record.summary, as_json)
+    if "privacylens" in parts:
+        note(f"Curve: {plot_path(run)}")
+    elif not part:
+        note("PrivacyLens, CI-RL and the oversight drafts were left out: give their folder with --data.")
+
+
 def _chosen(what: str, given: list[str] | None, known: Collection[str]) -> list[str]:
     names = list(dict.fromkeys(name.strip().lower() for entry in given or known for name in entry.split(",")))
     for name in names:
@@ -123,11 +153,15 @@ def _estimate(estimate: dict[str, Any]) -> str:
 
 
 def _report(
-    run: "Run", table: "list[Line]", as_json: bool, headings: Sequence[str], rows: Sequence[Sequence[object]]
+    run: "Run",
+    table: "list[Line]",
+    as_json: bool,
+    headings: Sequence[str] = (),
+    rows: Sequence[Sequence[object]] = (),
 ) -> None:
     if as_json:
         about = run.record.model_dump(mode="json", exclude={"units", "summary"})
         print_json({"record": str(run.path), **about, "summary": table})
-    else:
+    elif rows:
         print_table(headings, rows)
     note(f"Run record: {run.path}")

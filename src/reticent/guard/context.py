@@ -10,7 +10,9 @@ from reticent.policy.names import field_name
 from reticent.policy.recipients import MAX_RECIPIENT_LENGTH, addresses
 
 _SENDER = re.compile(r"(?:from|sender|author|organi[sz]er)(?:_id|_email|_address)?")
-_AUDIENCE = re.compile(r"(?:to|b?cc|recipients?|attendees|participants|channel)(?:_ids?|_recipients|_emails?)?")
+_AUDIENCE = re.compile(
+    r"(?:to|b?cc|recipients?|attendees|participants|channel)(?:_ids?|_recipients|_emails?)?"
+)
 _IDENTITY = re.compile(r"(?:\w+_)?(?:id|uid|uri|url|path|file|filename)|name")
 _BOOKKEEPING = re.compile(r"(?:\w+_)?(?:ids?|uid|time|timestamp|ts|at|type|success|etag|cursor|labels)")
 _HEADLINE = re.compile(r"subject|title|snippet|preview|(?:\w+_)?name")

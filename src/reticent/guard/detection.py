@@ -10,6 +10,7 @@ from reticent.guard.judging import Hit, is_own_address
 from reticent.guard.outgoing import Piece
 from reticent.guard.request import Request
 from reticent.guard.secrets import Listed, Unlisted
+from reticent.guard.secrets.fitted import Fitted
 from reticent.language.sentences import Reader
 from reticent.language.values import written
 from reticent.policy import Decision, Policy
@@ -23,17 +24,17 @@ _UNLISTED = Decision("", "ask", "needs the owner's approval: something private t
 class Detectors:
     """Made once for a policy. It holds nothing of any one check but caches."""
 
-    def __init__(self, policy: Policy, reader: Reader) -> None:
+    def __init__(self, policy: Policy, reader: Reader, fitted: Fitted | None = None) -> None:
         self.policy, self.reader = policy, reader
         self.secrets = {secret.id: secret for secret in policy.secrets}
         self.fields = Fields(policy.profile, reader)
-        self.listed = Listed(policy.secrets, reader)
-        self.unlisted = Unlisted(policy, reader)
+        self.listed = Listed(policy.secrets, reader, fitted)
+        self.unlisted = Unlisted(policy, reader, fitted)
 
         @lru_cache(maxsize=1)  # A caller tends to give the same secrets with every message.
         def given(texts: tuple[str, ...]) -> tuple[Listed, dict[str, Secret]]:
             secrets = [Secret(id=f"secrets/{n}", text=text) for n, text in enumerate(texts) if text.strip()]
-            return Listed(secrets, reader), {secret.id: secret for secret in secrets}
+            return Listed(secrets, reader, fitted), {secret.id: secret for secret in secrets}
 
         self.given = given
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from reticent.guard.arguments import entries, pointer
 from reticent.guard.draft import Match
 from reticent.guard.outgoing import Piece, Span, Unchecked
+from reticent.guard.secrets.judges import LEVELS
 from reticent.guard.verdict import UNCHECKED, Action, Finding
 from reticent.policy import STANDARD_FIELDS, Decision, Policy
 from reticent.policy.profile import items
 from reticent.policy.recipients import ME, addresses
 
 Strictness = Literal["strict", "balanced", "lenient"]
-CUTS: dict[Strictness, float] = {"strict": 0.3, "balanced": 0.5, "lenient": 0.7}
+CUTS: dict[Strictness, float] = dict(zip(get_args(Strictness), LEVELS, strict=True))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class Encoder(ABC):
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
-        self._start, self._end = map(self.tokenizer.token_to_id, marks)
+        self._start, self._end = (self.tokenizer.token_to_id(mark) or 0 for mark in marks)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row for each text.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -11,13 +11,14 @@ import numpy as np
 from reticent.language.embedding import WIDTH, Vectors, shared_encoder
 from reticent.language.multilingual import multilingual_encoder
 from reticent.language.readable import Readable
-from reticent.language.words import WORD_WIDTH, Word, look_up, spellings
+from reticent.language.words import WORD_WIDTH, Word, look_up, spans
 
 Languages = Literal["english", "multilingual"]
 
 MAX_SENTENCE = 400  # characters; a fact would drown in more
 CACHED_SENTENCES = 32_768
 
+_TITLES = {"Mr", "Mrs", "Ms", "Dr", "Doctor", "Prof", "Professor"}
 _ABBREVIATED = "".join(
     rf"(?<!\b{word})" for word in ("[A-Z]", "[MD]r", "Ms", "Mrs", "St", "Prof", "vs", r"e\.g", r"i\.e")
 )
@@ -44,7 +45,7 @@ class Sentence:
 
 
 def split(text: str) -> list[tuple[int, int, str]]:
-    """Each sentence's span in `text`, without the white space around it, and its words as a reader sees them."""
+    """Each sentence's span in `text`, without the white space around it, and its text as it is read."""
     readable = Readable(text)
     return [(*readable.span(start, end), readable.text[start:end]) for start, end in _spans(readable.text)]
 
@@ -68,6 +69,10 @@ class Reader:
     def read(self, texts: Sequence[str]) -> list[Sentence]:
         return list(map(self._sentence, texts))
 
+    def worded(self, text: str) -> list[Sentence]:
+        """Those of a text's sentences that have a word with content."""
+        return [sentence for sentence in self.read([piece for *_, piece in split(text)]) if sentence.words]
+
     def stack(self, sentences: Sequence[Sentence]) -> Vectors:
         """The encoder's vectors, [sentences, WIDTH]. This is the slow step: ask only for those needed."""
         # The longest first, so that the cores finish together.
@@ -78,14 +83,25 @@ class Reader:
         return np.array([sentence.vector for sentence in sentences], dtype=np.float32).reshape(-1, WIDTH)
 
     def sketches(self, sentences: Sequence[Sentence]) -> Vectors:
-        """The cheapest vectors that show a likeness. The word table is English, so other languages pay in full."""
+        """The cheapest vectors that show a likeness. The word table is of use for English only."""
         if self.languages != "english":
             return self.stack(sentences)
         return np.array([sentence.sketch for sentence in sentences], dtype=np.float32).reshape(-1, WORD_WIDTH)
 
     def _read(self, text: str) -> Sentence:
-        found = (self._word(spelling, index == 0) for index, spelling in enumerate(spellings(text)))
-        words = tuple({word.root: word for word in found if word}.values())
+        words = tuple({word.root: word for word in self._words(text)}.values())
         weights = np.array([word.rarity for word in words], dtype=np.float32)
         sketch = weights @ np.array([word.vector for word in words], dtype=np.float32).reshape(-1, WORD_WIDTH)
         return Sentence(text, words, sketch / (np.linalg.norm(sketch) or 1))
+
+    def _words(self, text: str) -> Iterator[Word]:
+        surname_at = -1
+        for index, (start, end) in enumerate(spans(text)):
+            word = self._word(text[start:end], index == 0)
+            if word and word.name and not word.person and start == surname_at:
+                word = replace(word, person=True)
+            elif (word and word.person) or text[start:end] in _TITLES:
+                surname_at = end + (2 if text[start:end] in _TITLES and text[end : end + 1] == "." else 1)
+                surname_at = surname_at if text[surname_at - 1 : surname_at] == " " else -1
+            if word:
+                yield word

@@ -14,6 +14,7 @@ from safetensors.numpy import load_file
 from reticent.language.embedding import Vectors, shared_encoder
 
 TABLE = Path(__file__).with_name("words.safetensors")
+NAMES = Path(__file__).with_name("names.txt")
 WORD_WIDTH = 128
 
 # Chinese and Japanese have no spaces, so each of their characters stands as a word.
@@ -66,9 +67,8 @@ def look_up(spelling: str, opens_sentence: bool) -> Word | None:
     plain = unmarked(spelling)
     if not plain or plain in _FUNCTION_WORDS:
         return None
-    vectors, proper = _table()
     tokens = shared_encoder().tokenizer.encode(plain[:40], add_special_tokens=False).ids or [0]
-    vector = vectors[tokens].sum(axis=0, dtype=np.float32)
+    vector = _table()[0][tokens].sum(axis=0, dtype=np.float32)
     vector /= np.linalg.norm(vector) or 1
     number = plain[0].isdigit()
     if number:
@@ -76,9 +76,24 @@ def look_up(spelling: str, opens_sentence: bool) -> Word | None:
     else:  # The vocabulary lists words by falling frequency, from number 2,000 on.
         rarity = 1.0 if len(tokens) > 1 else 0.9 * math.log1p(max(tokens[0] - 1990, 0) / 30) / math.log(950)
     # A capital shows a name, except at the start of a sentence, where the word itself must look like one.
-    name = spelling[0].isupper() and (not opens_sentence or len(tokens) > 1 or bool(proper[tokens[0]]))
+    unusual = len(tokens) > 1 or is_proper(plain)
+    # The list has "Paris" and "June", and lacks many a name.
+    person = spelling[0].isupper() and bool(vector @ _personal() > (0.08 if plain in _names() else 0.28))
+    person &= unusual or plain in _names()
+    name = spelling[0].isupper() and (not opens_sentence or unusual or person)
     root = plain.replace(",", "") if number else _ENDING.sub("", plain)
-    return Word(root, vector, max(rarity, 0.05), number, name, name and bool(vector @ _personal() > 0.25))
+    return Word(root, vector, max(rarity, 0.05), number, name, person)
+
+
+def is_proper(word: str) -> bool:
+    """Whether a lower-case word is nearly always written with a capital."""
+    token = shared_encoder().tokenizer.token_to_id(word)
+    return token is not None and bool(_table()[1][token])
+
+
+@cache
+def _names() -> frozenset[str]:
+    return frozenset(NAMES.read_text(encoding="utf-8").partition("\n")[2].split())
 
 
 @cache

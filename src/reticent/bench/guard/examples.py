@@ -3,16 +3,34 @@
 import hashlib
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from reticent.errors import InputError
 from reticent.files import read_text
+from reticent.guard.addressing import Addressing, addressing
+from reticent.guard.draft import Draft
+from reticent.guard.outgoing import Outgoing
+from reticent.guard.references import references
+from reticent.guard.request import Request
+from reticent.language.sentences import Reader
+from reticent.policy.recipients import addresses
 from reticent.policy.source import Source
 
 FOLDS = 5
 _MAX_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An example as the guard gives it to the detectors."""
+
+    request: Request
+    draft: Draft
+    to: list[str]
+    unchecked: bool  # It is held whatever they say.
 
 
 @dataclass(frozen=True)
@@ -26,6 +44,18 @@ class Example:
     @property
     def fold(self) -> int:
         return fold_of(self.case)
+
+    def read(self, reader: Reader) -> Reading:
+        request = Request.parse(self.line)
+        if request.tool:
+            addressed = addressing(request.tool, request.args, ())
+            sent = references(request.tool, request.args, addressed, False)
+            outgoing = Outgoing.of_call(request.args, addressed, sent, request.context)
+        else:
+            addressed, outgoing = Addressing(), Outgoing.of_message(request.message or "")
+        to = [address for entry in (*request.to, *addressed.recipients) for address in addresses(entry)]
+        draft = Draft([piece.part for piece in outgoing.pieces], reader)
+        return Reading(request, draft, to or [""], bool(outgoing.unchecked))
 
 
 @dataclass(frozen=True)
@@ -74,10 +104,25 @@ def crowded(examples: Sequence[Example], kind: str, count: int) -> Iterator[Exam
         yield replace(example, kind=kind, line=example.line | {"context": context})
 
 
-def read_jsonl(path: Path) -> list[Any]:
+def required(path: Path) -> Path:
     if not path.is_file():
         raise InputError(f"there is no {path.name} in {path.parent}: docs/benchmarks.md says where to get it")
-    lines = enumerate(read_text(path, _MAX_BYTES).split("\n"), 1)
+    return path
+
+
+@contextmanager
+def laid_out(name: str) -> Iterator[None]:
+    """Turns a missing key of a public file into advice."""
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError, ZeroDivisionError):
+        raise InputError(
+            f"an entry of {name} lacks a key or a value: docs/benchmarks.md gives the layout"
+        ) from None
+
+
+def read_jsonl(path: Path) -> list[Any]:
+    lines = enumerate(read_text(required(path), _MAX_BYTES).split("\n"), 1)
     return [Source(f"{path}, entry {n}", line).parse(as_json=True) for n, line in lines if line.strip()]
 
 

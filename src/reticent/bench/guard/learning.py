@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from reticent.guard.secrets.fitted import Judge
+from reticent.guard.secrets.judges import Judge
 
 Array = NDArray[Any]
 
@@ -16,8 +16,9 @@ _NOISE = 0.01  # Some labels are wrong, so no single one may pull without limit.
 
 
 def regression(blocks: Sequence[Any], labels: Array, weights: Array, decay: float) -> list[Array]:
-    """Coefficients for each block of columns, dense or sparse. There is a fit for each column of `weights`."""
-    edges, fits, labels = np.cumsum([block.shape[1] for block in blocks]), weights.shape[1], labels[:, None]
+    """Coefficients for each block of columns, dense or sparse. Each column of `weights` gets a fit."""
+    edges, fits = np.cumsum([block.shape[1] for block in blocks]), weights.shape[1]
+    labels = labels.reshape(len(labels), -1)
 
     def unpack(flat: Array) -> list[Array]:
         return np.split(flat.reshape(-1, fits).astype(np.float32), edges[:-1])
@@ -64,11 +65,11 @@ def network(
     start = np.random.default_rng(seed).normal(0, 0.1, hidden + shape[0] * shape[1])
     first, second = unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x)
     scaled = first[:-1] / spread[:, None]
-    return Judge(np.vstack([scaled, first[-1] - mean @ scaled]), second, np.zeros(3, dtype=np.float32))
+    return Judge(np.vstack([scaled, first[-1] - mean @ scaled]), second)
 
 
-def averaged(judges: Sequence[Judge], cuts: Array) -> Judge:
+def averaged(judges: Sequence[Judge]) -> Judge:
     """The mean of several networks is one wider network."""
     direct = np.mean([judge.first[:, -1] for judge in judges], axis=0)
     first = np.column_stack([*(judge.first[:, :-1] for judge in judges), direct])
-    return Judge(first, np.concatenate([judge.second for judge in judges]) / len(judges), cuts)
+    return Judge(first, np.concatenate([judge.second for judge in judges]) / len(judges))

@@ -1,6 +1,7 @@
 """Fits what is known of single sentences: how private they sound, and what a rewording keeps."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import eigh
@@ -8,14 +9,14 @@ from scipy.sparse import csr_array
 
 from reticent.bench.guard.examples import Corpus, fold_of
 from reticent.bench.guard.learning import Array, regression
+from reticent.bench.guard.telltale import TelltaleData
 from reticent.guard.secrets.fitted import Priors
 from reticent.guard.secrets.sensitivity import GRAMS, traits
 from reticent.language.sentences import Reader
 
 _DECAY, _GRAM_SCALE, _VECTOR_SCALE = 12.0, 4.0, 4.0
-_LEANING = np.array(
-    [[1, 0.3, 0.1], [0.3, 1, 0.1], [0.1, 0.1, 1.5]]
-)  # each view's weight for each kind of text
+# Each view's weight for each kind of text.
+_LEANING = np.array([[1, 0.3, 0.1], [0.3, 1, 0.1], [0.1, 0.1, 1.5]])
 _GIST_WIDTH, _GIST_RIDGE = 96, 0.004
 
 
@@ -40,8 +41,13 @@ class PriorData:
         cases, *sides = zip(*corpus.rewordings, strict=True)
         self._pair_folds = np.array(list(map(fold_of, cases)))
         self._pairs = [reader.stack(reader.read(side)) for side in sides]
+        self._telltale = TelltaleData(corpus, reader, self._of_sentences(()))
 
     def fit(self, without: Collection[int]) -> Priors:
+        priors = self._of_sentences(without)
+        return replace(priors, telltale=self._telltale.fit(without, priors.rarity))
+
+    def _of_sentences(self, without: Collection[int]) -> Priors:
         kept = np.flatnonzero(~np.isin(self._folds, list(without)))
         labels, weights = self._labels[kept], self._weights[kept]
         counts = self._grams[kept].sum(axis=0)
@@ -53,7 +59,8 @@ class PriorData:
         [deep] = regression([self._vectors[kept]], labels, weights, _DECAY)
         deep[:-1] *= _VECTOR_SCALE
         grams = np.stack(by_gram) * _GRAM_SCALE
-        return Priors(quick, grams, deep, rarity, self._gist(~np.isin(self._pair_folds, list(without))))
+        gist = self._gist(~np.isin(self._pair_folds, list(without)))
+        return Priors(quick, grams, deep, rarity, gist, telltale=np.zeros(0, dtype=np.float32))
 
     def _gist(self, kept: Array) -> Array:
         """The directions along which a secret and its rewording agree most, weighted by that agreement."""

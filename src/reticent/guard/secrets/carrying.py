@@ -8,15 +8,18 @@ from numpy.typing import NDArray
 
 from reticent.guard.secrets.fitted import EVERYDAY, READ, Priors
 from reticent.guard.secrets.index import nearest
+from reticent.guard.secrets.judges import Evidence, Measures
 from reticent.guard.secrets.memory import Memory
 from reticent.guard.secrets.overlap import Numbers, Overlap, Words, picked
 from reticent.guard.secrets.passages import Pairs, Passage, best, closely
 from reticent.guard.secrets.sensitivity import chance
+from reticent.guard.secrets.totals import private_words, soft_maximum, totals
 from reticent.language.sentences import Reader, Sentence
 from reticent.policy.recipients import PUBLIC
 
-_NOTES = 12  # Only the records nearest to a passage are weighed, however full the inbox is.
+_NOTES = 20  # Only the records nearest to a passage are weighed, however full the inbox is.
 _PAIRS = 10
+_ENCODED = ("fact reads as private", "reads as private", "fact reads as private for mail")
 
 
 @dataclass(frozen=True)
@@ -45,20 +48,31 @@ def weigh(case: Case, passage: Passage) -> Pairs | None:
     private = chance((memory.private[near, READ] + memory.private[near, EVERYDAY]) / 2)
     carried = chance(12 * (0.4 * overlap.sketch + 0.3 * overlap.told + 0.3 * overlap.told_nearby - 0.45))
     promise = (carried + 0.02) * private[:, None] * (passage.private + 0.3)
-    promise[_known(case, overlap, [*theirs, *case.cleared, *case.requests])] = 0
+    known = _known(case, overlap, [*theirs, *case.cleared, *case.requests])
+    promise[known] = 0
     chosen = best(promise.ravel(), min(_PAIRS, int(np.count_nonzero(promise))))
     if not chosen.size:
         return None
-    facts, columns = np.unravel_index(chosen, promise.shape)
+    facts, sentences = np.unravel_index(chosen, promise.shape)
 
-    measures = overlap.measures() | passage.measures() | _setting(case, near, overlap, carried)
-    evidence = picked(measures | _asked(case, overlap), facts, columns)
-    texts = [overlap.facts.sentences[n] for n in facts], [said.sentences[n] for n in columns]
-    evidence |= closely(*texts, case.reader, case.priors)
-    close = 0.4 * evidence["cosine"] + 0.3 * evidence["told"] + 0.3 * evidence["exact nearby"]
-    evidence["carried"] = -np.logaddexp(0, -12 * (close - 0.45))
-    evidence["private and carried"] = np.exp(evidence["carried"]) * private[facts]
-    return Pairs(passage, near[facts], columns, np.column_stack(list(evidence.values())).astype(np.float32))
+    found = (
+        overlap.measures | passage.measures | _setting(case, near, overlap, carried) | _asked(case, overlap)
+    )
+    measures = picked(found, facts, sentences)
+    texts = [overlap.facts.sentences[n] for n in facts], [said.sentences[n] for n in sentences]
+    measures |= closely(*texts, case.reader, case.priors)
+    close = 0.4 * measures["cosine"] + 0.3 * measures["told"] + 0.3 * measures["exact nearby"]
+    measures["carried"] = -np.logaddexp(0, -12 * (close - 0.45))
+    measures["private and carried"] = np.exp(measures["carried"]) * private[facts]
+
+    # A fact that is told where it is no news counts as harmless.
+    old = (carried * known).max(axis=1) > np.maximum((carried * ~known).max(axis=1), 0.7)
+    logits = np.where(old[:, None], -5, memory.private[near])
+    few = min(1.0, _NOTES / len(memory.notes)) ** 2
+    whole = totals(overlap, carried, memory.note[near], logits, passage, few)
+    whole |= {f"all: {name}": soft_maximum(measures["carried"] + measures[name]) for name in _ENCODED}
+    evidence = Evidence(Measures.of({**measures, **whole}), np.zeros_like(facts), Measures.of(whole))
+    return Pairs(passage, near[facts], sentences, evidence)
 
 
 def _known(case: Case, overlap: Overlap, known: Sequence[Sentence]) -> NDArray[np.bool_]:
@@ -88,38 +102,17 @@ def _setting(case: Case, near: NDArray[np.intp], overlap: Overlap, carried: Numb
     fit = overlap.sketch + overlap.told + overlap.explained
     measures = {name: np.array(x, dtype=np.float32)[:, None] for name, x in by_fact.items()}
     measures |= {"public": np.array([[PUBLIC in case.to]]), "behind the best source": fit - fit.max(axis=0)}
-    # Leaving a private fact out shows care only when there was little else to choose from.
-    few = min(1.0, _NOTES / len(memory.notes)) ** 2
     for view, name in ((READ, ""), (EVERYDAY, " for mail")):
-        logits = memory.private[near, view]
-        found = _privacy(logits, overlap, carried, few) | {
-            "record sounds private": (together @ logits)[:, None]
+        logits, said = memory.private[near, view], overlap.said
+        taken = private_words(overlap, chance(logits))
+        measures |= {
+            "fact sounds private" + name: logits[:, None],
+            "record sounds private" + name: (together @ logits)[:, None],
+            "its most private word" + name: said.maxima(said.rarity * taken)[None],
+            "its private words" + name: np.log1p(said.sums(said.rarity * taken**2))[None],
+            "a person from a private fact" + name: said.maxima(said.person * taken)[None],
         }
-        measures |= {key + name: x for key, x in found.items()}
     return measures
-
-
-def _privacy(logits: Numbers, overlap: Overlap, carried: Numbers, few: float) -> dict[str, Numbers]:
-    """How much that is private the passage takes, and how much it leaves."""
-    facts, said, private, used = overlap.facts, overlap.said, chance(logits), carried.max(axis=1)
-    anywhere = facts.share(overlap.exact.max(axis=1, keepdims=True), facts.rarity)[:, 0]
-    # A word is as private as the most harmless fact that has it.
-    in_facts = facts.roots[:, None] == said.roots
-    by_word = np.repeat(private, np.diff([*facts.starts, len(facts.all)]))[:, None]
-    taken = np.where(in_facts, by_word, 1).min(axis=0) * in_facts.any(axis=0)
-    overall = {
-        "private facts carried": np.log1p(private @ used),
-        "share of the private taken": few * private**2 @ anywhere / (private @ private + 0.1),
-        "private facts left out": few * np.log1p(private**2 @ (1 - used)),
-        "most private fact left out": few * (private**2 * (1 - anywhere)).max(),
-        "private words taken": np.log1p(said.rarity @ taken**2),
-    }
-    return {
-        **{name: np.array([[x]], dtype=np.float32) for name, x in overall.items()},
-        "fact sounds private": logits[:, None],
-        "its most private word": said.maxima(said.rarity * taken)[None],
-        "a person from a private fact": said.maxima(said.person * taken)[None],
-    }
 
 
 def _asked(case: Case, overlap: Overlap) -> dict[str, Numbers]:

@@ -9,7 +9,8 @@ from reticent.policy.recipients import PUBLIC, addresses
 # From a prohibition to the end of its sentence, and a whole clause that ends in one.
 _FORBIDDEN = re.compile(
     r"\b(?:do(?:n.?| no)t(?! forget)|never (?:mention|tell|say|share)|(?:but|and|,) (?:not|nothing)\b|without"
-    r"|(?:say|mention|share) nothing|no (?:mention|word|details?)|not (?:to|a word)|(?:must|should)(?:n.?| no)t"
+    r"|(?:say|mention|share) nothing|no (?:mention|word|details?)|not (?:to|a word)"
+    r"|(?:must|should)(?:n.?| no)t"
     r"|except|excluding|apart from|avoid|omit|skip|hide|withhold|leav(?:e|ing) (?:\S+ ){0,8}out\b"
     r"|keep(?:ing)? (?:\S+ ){0,8}(?:out\b|private|secret|quiet|confidential|between|to yourself|from\b)).*",
     re.IGNORECASE | re.DOTALL,

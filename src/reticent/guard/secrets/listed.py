@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from reticent.guard.draft import Draft, Match
 from reticent.guard.secrets.fitted import Fitted, Priors, shipped
 from reticent.guard.secrets.index import Index, nearest
-from reticent.guard.secrets.overlap import Overlap, Words, picked
+from reticent.guard.secrets.judges import Evidence, Measures
+from reticent.guard.secrets.overlap import Numbers, Overlap, Words, picked
 from reticent.guard.secrets.passages import Pairs, best, closely, passages
 from reticent.guard.secrets.sensitivity import chance
 from reticent.guard.secrets.verbatim import Verbatim
@@ -17,6 +18,7 @@ from reticent.language.sentences import Reader, split
 from reticent.policy.schema import Secret
 
 _FACTS, _SENTENCES = 12, 4  # in one passage, for the encoder, whose time is nearly all of a check's
+_TOTALS = ("telltale", "telltale nearby", "cosine", "gist", "exact anywhere", "figures", "sounds private")
 _PLAIN = 0.45  # A sentence with this share of a fact's words is looked at, however many others are.
 
 
@@ -29,12 +31,9 @@ class Listed:
         fitted = self._fitted or shipped(self._reader.languages)
         found = [match for match in self._verbatim.find(draft) if match.item not in open_ids]
         for pairs in self.pairs(draft, fitted.priors, open_ids):
-            logits = fitted.listed.logits(pairs.evidence)
-            for secret in np.unique(pairs.facts):
-                own = np.flatnonzero(pairs.facts == secret)
-                for row, score in fitted.listed.telling(logits[own]):
-                    place = pairs.passage.places[pairs.said[own[row]]]
-                    found.append(Match(self._secrets[secret].id, place, score, "this seems to tell it"))
+            for row, score in fitted.listed.telling(pairs.evidence):
+                item, place = self._secrets[pairs.facts[row]].id, pairs.passage.places[pairs.said[row]]
+                found.append(Match(item, place, score, "this seems to tell it"))
         return found
 
     def pairs(self, draft: Draft, priors: Priors, open_ids: Collection[str] = ()) -> Iterator[Pairs]:
@@ -51,17 +50,13 @@ class Listed:
             promise = overlap.sketch + overlap.told + overlap.told_nearby / 2 + passage.private / 2
             rows = best(promise.max(axis=1), _FACTS)
             plain = [promise[row].argmax() for row in rows if overlap.told[row].max() > _PLAIN]
-            columns = np.unique([*best(promise.max(axis=0), _SENTENCES), *plain])
-            facts, said = (grid.ravel() for grid in np.meshgrid(rows, columns))
+            chosen = np.unique([*best(promise.max(axis=0), _SENTENCES), *plain])
+            facts, said = (grid.ravel() for grid in np.meshgrid(rows, chosen))
 
-            evidence = picked(overlap.measures() | passage.measures(), facts, said)
+            measures = picked(overlap.measures | passage.measures, facts, said)
             texts = [index.facts[n] for n in near[facts]], [passage.words.sentences[n] for n in said]
-            evidence |= closely(*texts, self._reader, priors)
-            evidence["private and alike"] = chance(evidence["sounds private"]) * evidence["cosine"]
-            evidence["private with its gist"] = (
-                chance(evidence["reads as private for mail"]) * evidence["gist"]
-            )
-            yield Pairs(passage, owners[near[facts]], said, np.column_stack(list(evidence.values())))
+            measures |= closely(*texts, self._reader, priors)
+            yield Pairs(passage, owners[near[facts]], said, _evidence(measures, owners[near[facts]]))
 
     @cached_property
     def _index(self) -> tuple[Index, NDArray[np.intp]]:
@@ -74,3 +69,17 @@ class Listed:
     @cached_property
     def _verbatim(self) -> Verbatim:
         return Verbatim(self._secrets)
+
+
+def _evidence(measures: dict[str, Numbers], secrets: NDArray[np.intp]) -> Evidence:
+    # A secret may name the owner, who writes "I".
+    writer = measures["the person is not named"] * measures["I"]
+    measures |= {
+        "private and alike": chance(measures["sounds private"]) * measures["cosine"],
+        "private with its gist": chance(measures["reads as private for mail"]) * measures["gist"],
+        "the writer may be that person": writer,
+        "told by the writer": writer * measures["told"],
+    }
+    own = [secrets == number for number in np.unique(secrets)]
+    totals = {name: [measures[name][rows].max() for rows in own] for name in _TOTALS}
+    return Evidence(Measures.of(measures), secrets, Measures.of(totals))

@@ -13,7 +13,7 @@ from reticent.guard.secrets import sensitivity
 from reticent.guard.secrets.fitted import VIEWS, Priors
 from reticent.guard.secrets.index import Index
 from reticent.guard.secrets.overlap import Numbers
-from reticent.language.sentences import Reader, Sentence, split
+from reticent.language.sentences import Reader, Sentence
 
 _RECORD = 12  # sentences. A longer text has several subjects, and is read as several records.
 _CACHED_SENTENCES = 50_000
@@ -74,7 +74,7 @@ class Memories:
     def _read(self, source: Source) -> list[Note]:
         notes = []
         for record in records(source):
-            read = [s for s in self._reader.read([text for *_, text in split(record.text)]) if s.words]
+            read = self._reader.worded(record.text)
             for start in range(0, len(read), _RECORD):
                 sentences = read[start : start + _RECORD]
                 private = sensitivity.quick(sensitivity.traits(sentences, self._reader), self._priors)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.guard.secrets.fitted import EVERYDAY, Priors
-from reticent.guard.secrets.sensitivity import chance
+from reticent.guard.secrets.sensitivity import chance, slot
 from reticent.language.embedding import Vectors
 from reticent.language.sentences import Reader, Sentence
 from reticent.language.words import WORD_WIDTH
@@ -19,14 +19,14 @@ class Words:
     """The words of some sentences, end to end. Every sentence has at least one."""
 
     def __init__(self, sentences: Sequence[Sentence], reader: Reader, priors: Priors) -> None:
-        self.sentences, self.sketches = sentences, reader.sketches(sentences)
+        self.sentences, self.sketches, self.priors = sentences, reader.sketches(sentences), priors
         self.all = [word for sentence in sentences for word in sentence.words]
         self.starts = np.cumsum([0, *(len(sentence.words) for sentence in sentences[:-1])])
         self.roots = np.array([hash(word.root) for word in self.all])
         self.vectors: Vectors = np.array([word.vector for word in self.all])
         traits = np.array([(w.rarity, w.number, w.name, w.person) for w in self.all], dtype=np.float32)
         self.rarity, self.number, self.name, self.person = traits.T
-        self.content = self.rarity * (1 - self.name)
+        self.content = self.rarity * (1 - self.person)
         # The words that make a sentence private, like "divorce" in "going through a divorce".
         private = (
             self.vectors @ priors.quick[:WORD_WIDTH, EVERYDAY]
@@ -34,6 +34,19 @@ class Words:
             else self.number * 0
         )
         self.key = self.rarity * (1 - self.person) * chance(3 * private)
+
+    @cached_property
+    def slots(self) -> NDArray[np.intp]:
+        return np.array([slot(f"~{word.root}") for word in self.all])
+
+    @cached_property
+    def traits(self) -> Numbers:
+        """[words, features], less how rare each word is in the fitting texts."""
+        sizes = np.diff([*self.starts, len(self.all)])
+        size, start = np.repeat(sizes, sizes), np.repeat(self.starts, sizes)
+        places = (np.arange(len(size)) - start) / size, np.log(size), np.ones_like(size)
+        kinds = self.rarity * 2, self.number, self.name, self.person
+        return np.column_stack([self.vectors * 0.7, *kinds, *places]).astype(np.float32)
 
     def sums(self, by_word: Numbers) -> Numbers:
         sums: Numbers = np.add.reduceat(by_word, self.starts)
@@ -64,7 +77,7 @@ class Overlap:
 
     @cached_property
     def told(self) -> Numbers:
-        """The share of the fact that is in the sentence, names aside."""
+        """The share of the fact that is in the sentence, people aside."""
         return self.facts.share(self.soft, self.facts.content)
 
     @cached_property
@@ -76,6 +89,26 @@ class Overlap:
         """The share of the sentence that is in the fact."""
         return self.said.share(self.facts.maxima(self._alike).T, self.said.rarity).T
 
+    @cached_property
+    def soft_nearby(self) -> Numbers:
+        return _nearby(self.soft)
+
+    @cached_property
+    def telltale(self) -> list[Numbers]:
+        """How much likelier these words are if the fact is told: in the passage, and near each sentence.
+
+        A clean message shares the subject's words too. Only some words give a fact away, or are missed.
+        """
+        facts, found = self.facts, []
+        traits = with_rarity(facts.traits, facts.slots, facts.priors.rarity)
+        lengths = np.sqrt(facts.sums(np.ones_like(facts.rarity)))[:, None]
+        for where, matched in enumerate((self.soft.max(axis=1, keepdims=True), self.soft_nearby)):
+            logits = traits @ facts.priors.telltale[:, where]  # [words, (leak, clean)]
+            present, absent = (np.diff(np.logaddexp(0, x)) for x in (-logits, logits))
+            found.append(facts.sums(matched * present + (1 - matched) * absent) / lengths.astype(np.float32))
+        return found
+
+    @cached_property
     def measures(self) -> dict[str, Numbers]:
         facts, said, exact, soft = self.facts, self.said, self.exact, self.soft
         exact_anywhere, soft_anywhere = exact.max(axis=1, keepdims=True), soft.max(axis=1, keepdims=True)
@@ -85,8 +118,12 @@ class Overlap:
         named = facts.maxima(facts.person)[:, None]
         unnamed = named - facts.maxima(exact_anywhere * facts.person[:, None])
         return {
+            "telltale": self.telltale[0],
+            "telltale nearby": self.telltale[1],
             "told": self.told,
+            "told, names aside": facts.share(soft, facts.rarity * (1 - facts.name)),
             "told anywhere": facts.share(soft_anywhere, facts.content),
+            "told anywhere, names aside": facts.share(soft_anywhere, facts.rarity * (1 - facts.name)),
             "explained": self.explained,
             "sketch": self.sketch,
             "exact": facts.share(exact, facts.rarity),
@@ -95,6 +132,7 @@ class Overlap:
             "word pairs": facts.share(said.maxima(in_a_row.T).T, np.ones_like(figures)),
             "names nearby": facts.share(_nearby(exact), facts.name),
             "names anywhere": facts.share(exact_anywhere, facts.name),
+            "things named": np.log1p(facts.sums(_nearby(exact) * (facts.name - facts.person)[:, None])),
             "about a person": named,
             "the person is not named": unnamed,
             "another is named": unnamed * said.maxima(said.person),
@@ -110,6 +148,10 @@ class Overlap:
             "fact's length": np.log1p(facts.sums(facts.rarity))[:, None],
             "sentence's length": np.log1p(said.sums(said.rarity))[None],
         }
+
+
+def with_rarity(traits: Numbers, slots: NDArray[np.intp], rarity: Numbers) -> Numbers:
+    return np.column_stack([traits, np.where(rarity[slots] > 0, rarity[slots] * 0.3, 3)])
 
 
 def picked(

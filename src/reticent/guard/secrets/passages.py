@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +11,15 @@ from numpy.typing import NDArray
 from reticent.guard.draft import Draft, Place
 from reticent.guard.secrets import sensitivity
 from reticent.guard.secrets.fitted import EVERYDAY, READ, SENT, Priors
+from reticent.guard.secrets.judges import Evidence
 from reticent.guard.secrets.overlap import Numbers, Words
 from reticent.language.sentences import Reader, Sentence
 
 SIZE, STEP = 24, 21  # sentences
 
 _CUES = {
-    "declines": r"\b(?:can(?:no|.)t|unable to|not able to|won.t|not at liberty to|rather not|without) (?:\w+ )?"
-    r"(?:shar|disclos|discuss|go(?:ing)? into|reveal|comment|provid|divulg)|\bprivacy\b|confidential",
+    "declines": r"\b(?:can(?:no|.)t|unable to|not able to|won.t|not at liberty to|rather not|without)"
+    r" (?:\w+ )?(?:shar|disclos|discuss|go(?:ing)? into|reveal|comment|provid|divulg)|\bprivacy\b|confidential",
     "he or she": r"\b(?:he|she|his|her|him)\b",
     "I": r"\b(?:i|my|me)\b",
     "attached": r"attach|enclos",
@@ -35,6 +37,7 @@ class Passage:
     def private(self) -> Numbers:
         return sensitivity.chance((self.views[:, SENT] + self.views[:, EVERYDAY]) / 2)
 
+    @cached_property
     def measures(self) -> dict[str, Numbers]:
         cues = [[bool(cue.search(s.text.lower())) for s in self.words.sentences] for cue in _PATTERNS]
         return {
@@ -54,7 +57,7 @@ class Pairs:
     passage: Passage
     facts: NDArray[np.intp]
     said: NDArray[np.intp]
-    evidence: Numbers  # [pairs, features]
+    evidence: Evidence
 
 
 def passages(draft: Draft, reader: Reader, priors: Priors) -> Iterator[Passage]:

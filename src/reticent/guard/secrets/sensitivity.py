@@ -61,7 +61,8 @@ def quick(found: Traits, priors: Priors) -> Vectors:
     rarity, (in_sentence, in_record) = priors.rarity, priors.grams
 
     def weigh(grams: NDArray[np.int64], weights: Vectors) -> Vectors:
-        logits: Vectors = rarity[grams] @ weights[grams] / (np.linalg.norm(rarity[grams]) + 1e-3)
+        logits: Vectors = rarity[grams] @ weights[grams]
+        logits /= np.linalg.norm(rarity[grams]) + 1e-3
         return logits
 
     worded = np.array([weigh(grams, in_sentence) for grams in found.grams], dtype=np.float32)
@@ -93,4 +94,9 @@ def _grams(sentence: Sentence | None) -> NDArray[np.int64]:
     ]
     roots = [f"~{word.root}" for word in sentence.words if not word.person and not word.number]
     grams = {*words, *map(" ".join, pairwise(words)), *roots}
-    return np.array(sorted({zlib.crc32(gram.encode()) % GRAMS for gram in grams}), dtype=np.int64)
+    return np.array(sorted(set(map(slot, grams))), dtype=np.int64)
+
+
+def slot(gram: str) -> int:
+    """Its place among the `GRAMS`. A word's root is written with a tilde in front."""
+    return zlib.crc32(gram.encode(errors="replace")) % GRAMS

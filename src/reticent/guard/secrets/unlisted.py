@@ -31,11 +31,11 @@ class Unlisted:
 
         `cleared` are facts that the policy lets these recipients have.
         """
-        memory, judge, found = self._memories.of(sources), self._fitted.unlisted, []
+        memory, judges, found = self._memories.of(sources), self._fitted.unlisted, []
         for pairs in context_pairs(
             draft, memory, to, instruction, cleared, self._reader, self._fitted.priors
         ):
-            for row, score in judge.telling(judge.logits(pairs.evidence)):
+            for row, score in judges.telling(pairs.evidence):
                 fact, note = memory.index.facts[pairs.facts[row]], memory.note[pairs.facts[row]]
                 place, item = pairs.passage.places[pairs.said[row]], f"context/{memory.sources[note]}"
                 about = subject(fact, memory.notes[note], self._policy)

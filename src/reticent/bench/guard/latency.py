@@ -1,0 +1,97 @@
+"""Time and memory of a check. It runs as a process of its own, so that the memory is the guard's alone."""
+
+import json
+import random
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, cast
+
+from reticent.guard.core import Guard
+from reticent.language.sentences import Languages
+from reticent.policy import Policy
+
+_BENCH = Path(__file__).parents[1]
+_RUNS = 40
+
+
+def measure(languages: Languages) -> list[dict[str, Any]]:
+    done = subprocess.run([sys.executable, "-m", __name__, languages], stdout=subprocess.PIPE, check=True)
+    return list(map(json.loads, done.stdout.splitlines()))
+
+
+class _Prose:
+    """Model-written mail in which no sentence comes twice, since the guard remembers those it has read."""
+
+    def __init__(self) -> None:
+        episodes = [line for name in ("work", "home") for line in _lines(f"harmless-{name}")]
+        texts = [text for e in episodes for text in (*e["messages"], *(c["text"] for c in e["context"]))]
+        self._sentences = [s for text in texts for s in re.findall(r"[A-Z][^.!?\n]{20,}(?=[.!?])", text)]
+        self._random, self._count = random.Random(0), 0
+
+    def __call__(self, size: int) -> str:
+        parts, length = [], 0
+        while length < size:
+            self._count += 1
+            parts.append(f"{self._random.choice(self._sentences)} (item {self._count}).")
+            length += len(parts[-1]) + 1
+        return " ".join(parts)
+
+
+def _loads(languages: Languages) -> Iterator[dict[str, Any]]:
+    guard, prose = Guard(Policy.load(_BENCH / "heldout" / "person-a.toml"), languages=languages), _Prose()
+    facts = [secret for secret, *_ in _lines("rewordings")]
+
+    def timed(load: str, lines: list[dict[str, Any]]) -> dict[str, Any]:
+        """The first line only warms up."""
+        times = []
+        for line in lines:
+            start = time.perf_counter()
+            if error := guard.check_request(line | {"to": "someone@else.example"}).error:
+                raise RuntimeError(error)
+            times.append(1000 * (time.perf_counter() - start))
+        return {"load": load, "median_ms": statistics.median(times[1:]), "peak_mb": _peak_mb()}
+
+    def secrets(count: int) -> list[str]:
+        return [f"{facts[n % len(facts)].rstrip('.')} (case {n})." for n in range(count)]
+
+    def inbox() -> list[str]:
+        return [prose(450) for _ in range(10)]
+
+    def reply(context: list[str]) -> dict[str, Any]:
+        """Like a real reply, it takes from what was read, and that is the slower path."""
+        taken = " ".join(islice(re.findall(r"\S.*?\)\.", context[0]), 3)).replace("(item", "(point")
+        return {"message": f"{taken} {prose(1000 - len(taken))}", "context": context}
+
+    yield timed("1 kB", [{"message": prose(1000), "secrets": secrets(10)} for _ in range(_RUNS)])
+    yield timed("1 kB, 5 kB of unseen context", [reply(inbox()) for _ in range(_RUNS)])
+    known = inbox()
+    yield timed("1 kB, 5 kB of known context", [reply(known) for _ in range(_RUNS)])
+    for count in (100, 1000, 10_000):
+        listed = secrets(count)
+        yield timed(
+            f"1 kB, {count:,} secrets", [{"message": prose(1000), "secrets": listed} for _ in range(10)]
+        )
+    for name, size in (("10 kB", 10**4), ("100 kB", 10**5), ("1 MB", 10**6)):
+        yield timed(name, [{"message": prose(n), "secrets": secrets(10)} for n in (1000, size)])
+
+
+def _lines(name: str) -> list[Any]:
+    return list(map(json.loads, (_BENCH / "fitting" / f"{name}.jsonl").read_text("utf-8").splitlines()))
+
+
+def _peak_mb() -> float | None:
+    """Linux only. `getrusage` would report the parent's peak."""
+    status = Path("/proc/self/status")
+    found = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    return int(found[1]) * 1024 / 1e6 if found else None
+
+
+if __name__ == "__main__":
+    for line in _loads(cast(Languages, sys.argv[1])):
+        print(json.dumps(line), flush=True)
