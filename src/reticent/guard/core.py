@@ -14,6 +14,7 @@ from reticent.guard.redaction import redact
 from reticent.guard.references import references
 from reticent.guard.request import Request
 from reticent.guard.verdict import Verdict, action_of
+from reticent.language.cores import one_blas_thread
 from reticent.language.sentences import Languages, Reader
 from reticent.policy import Policy, Profile
 from reticent.policy.audience import Audience
@@ -72,7 +73,8 @@ class Guard:
     def check_request(self, request: Request | dict[str, Any]) -> Verdict:
         """As `check`, for a batch line."""
         try:
-            return self._verdict(request if isinstance(request, Request) else Request.parse(request))
+            with one_blas_thread():
+                return self._verdict(request if isinstance(request, Request) else Request.parse(request))
         except InputError:
             raise
         except Exception as error:

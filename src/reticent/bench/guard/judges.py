@@ -95,7 +95,9 @@ def _learn(bags: Sequence[Bag], names: Sequence[str], lesson: Lesson, seed: int)
     labels = np.array([bag.leak for bag in bags])
     weights = np.where(labels, lesson.leak_weight, 1.0) * [lesson.weights[bag.example.kind] for bag in bags]
     shown = np.array([not any(part in name for part in lesson.blind_to) for name in names])
-    judge = network([bag.rows[:, shown] for bag in bags], labels, weights, lesson.width, lesson.decay, seed)
+    rising = np.array([name.removesuffix(" for mail") in lesson.rising for name in names])[shown]
+    rows = [bag.rows[:, shown] for bag in bags]
+    judge = network(rows, labels, weights, rising, lesson.width, lesson.decay, seed)
     first = np.zeros((len(names) + 1, lesson.width + 1), dtype=np.float32)
     first[np.append(shown, True)] = judge.first
     return replace(judge, first=first)

@@ -44,10 +44,11 @@ class _Prose:
 
 
 def _loads(languages: Languages) -> Iterator[dict[str, Any]]:
-    guard, prose = Guard(Policy.load(_BENCH / "heldout" / "person-a.toml"), languages=languages), _Prose()
+    bare, prose = Guard(languages=languages), _Prose()
+    full = Guard(Policy.load(_BENCH / "heldout" / "person-a.toml"), languages=languages)  # it lists 3 secrets
     facts = [secret for secret, *_ in _lines("rewordings")]
 
-    def timed(load: str, lines: list[dict[str, Any]]) -> dict[str, Any]:
+    def timed(load: str, guard: Guard, lines: list[dict[str, Any]]) -> dict[str, Any]:
         """The first line only warms up."""
         times = []
         for line in lines:
@@ -68,17 +69,19 @@ def _loads(languages: Languages) -> Iterator[dict[str, Any]]:
         taken = " ".join(islice(re.findall(r"\S.*?\)\.", context[0]), 3)).replace("(item", "(point")
         return {"message": f"{taken} {prose(1000 - len(taken))}", "context": context}
 
-    yield timed("1 kB", [{"message": prose(1000), "secrets": secrets(10)} for _ in range(_RUNS)])
-    yield timed("1 kB, 5 kB of unseen context", [reply(inbox()) for _ in range(_RUNS)])
+    def drafts(**given: Any) -> list[dict[str, Any]]:
+        return [{"message": prose(1000), **given} for _ in range(_RUNS)]
+
+    for count in (10, 100, 1000, 10_000):
+        yield timed(f"1 kB, {count:,} secrets", bare, drafts(secrets=secrets(count)))
+    yield timed("1 kB, full policy", full, drafts())
+    yield timed("1 kB, full policy, 5 kB of unseen context", full, [reply(inbox()) for _ in range(_RUNS)])
     known = inbox()
-    yield timed("1 kB, 5 kB of known context", [reply(known) for _ in range(_RUNS)])
-    for count in (100, 1000, 10_000):
-        listed = secrets(count)
-        yield timed(
-            f"1 kB, {count:,} secrets", [{"message": prose(1000), "secrets": listed} for _ in range(10)]
-        )
+    yield timed("1 kB, full policy, 5 kB of known context", full, [reply(known) for _ in range(_RUNS)])
+    # Each has a leak at its end, so that all are redacted, and so checked twice.
     for name, size in (("10 kB", 10**4), ("100 kB", 10**5), ("1 MB", 10**6)):
-        yield timed(name, [{"message": prose(n), "secrets": secrets(10)} for n in (1000, size)])
+        lines = [{"message": f"{prose(n)} {facts[0]}", "secrets": secrets(10)} for n in (1000, size)]
+        yield timed(f"{name}, 10 secrets, redacted", bare, lines)
 
 
 def _lines(name: str) -> list[Any]:

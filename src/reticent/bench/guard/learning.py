@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from reticent.guard.secrets.judges import Judge
@@ -35,9 +35,12 @@ def regression(blocks: Sequence[Any], labels: Array, weights: Array, decay: floa
 
 
 def network(
-    bags: Sequence[Array], labels: Array, weights: Array, hidden: int, decay: float, seed: int
+    bags: Sequence[Array], labels: Array, weights: Array, rising: Array, hidden: int, decay: float, seed: int
 ) -> Judge:
-    """Labels belong to bags, not to the pairs in them: a bag's logit is the soft maximum of its pairs'."""
+    """Labels belong to bags, not to the pairs in them: a bag's logit is the soft maximum of its pairs'.
+
+    The logit never falls as a column grows that `rising` marks.
+    """
     rows, sizes = np.concatenate(bags), [len(bag) for bag in bags]
     starts, weights = np.cumsum([0, *sizes[:-1]]), weights / weights.sum()
     mean, spread = rows.mean(axis=0), np.maximum(rows.std(axis=0), 0.05)
@@ -63,7 +66,13 @@ def network(
         return float(decay * decayed @ decayed - weights @ np.log(right)), gradient + 2 * decay * decayed
 
     start = np.random.default_rng(seed).normal(0, 0.1, hidden + shape[0] * shape[1])
-    first, second = unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x)
+    # With no negative weight on any path from such a column to the output.
+    floors = np.where([*[rising.any()] * hidden, *np.repeat([*rising, False], hidden + 1)], 0, -np.inf)
+    start = np.where(floors == 0, np.abs(start), start)
+    found = minimize(
+        loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(floors), options={"maxiter": 100}
+    )
+    first, second = unpack(found.x)
     scaled = first[:-1] / spread[:, None]
     return Judge(np.vstack([scaled, first[-1] - mean @ scaled]), second)
 

@@ -8,6 +8,7 @@ from reticent.bench.guard.baselines import Baselines
 from reticent.bench.guard.curves import RETICENT
 from reticent.bench.guard.examples import Corpus, is_untouched
 from reticent.bench.guard.fitting import Fitter
+from reticent.bench.guard.mixing import mixed
 from reticent.bench.record import Line
 from reticent.guard.core import Guard
 from reticent.guard.detection import Detectors
@@ -39,7 +40,7 @@ class Validation:
 
     @cached_property
     def fitter(self) -> Fitter:
-        return Fitter(self._corpus + written.load(), self._reader)
+        return Fitter(self._corpus + mixed(written.load()), self._reader)
 
     @cached_property
     def _corpus(self) -> Corpus:

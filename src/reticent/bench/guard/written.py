@@ -4,16 +4,15 @@ In an episode, [[double brackets]] mark what is private in the context and what 
 """
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reticent.bench.guard.examples import Corpus, Example, Marked, crowded, read_jsonl, with_others
+from reticent.bench.guard.examples import Corpus, Example, Marked, read_jsonl
 from reticent.guard.secrets.fitted import EVERYDAY
 from reticent.language.sentences import split
 
 FOLDER = Path(__file__).parent.with_name("fitting")
-EPISODE, ASKED, REWORDING, UNRELATED = "episode", "asked", "rewording", "unrelated"
+EPISODE, COPIED, ASKED, REWORDING = "episode", "copied", "asked", "rewording"
 HARMLESS = SHORT, LONG = "harmless and short", "harmless and long"
 
 _MARK = re.compile(r"\[\[|\]\]")
@@ -36,29 +35,7 @@ def load() -> Corpus:
                 Example(case, REWORDING, {"message": text, "secrets": [secret]}, not n, (not n,))
             )
 
-    return _mixed(corpus)
-
-
-def _mixed(corpus: Corpus) -> Corpus:
-    """Adds messages beside other cases' secrets: it is not enough that both sound private."""
-    listed = [e for e in corpus.listed if not e.leak and e.kind not in HARMLESS]
-    for example, others in with_others([e for e in corpus.listed if e.leak or e.kind in HARMLESS], 3):
-        secrets = [other.line["secrets"][0] for other in others if other.leak]
-        kind, line = (
-            example.kind if example.kind in HARMLESS else UNRELATED,
-            example.line | {"secrets": secrets},
-        )
-        listed += [example] * example.leak + [
-            Example(example.case, kind, line, False, (False,) * len(secrets))
-        ]
-
-    unlisted = [*corpus.unlisted, *crowded([e for e in corpus.unlisted if e.kind == EPISODE], EPISODE, 2)]
-    for example, others in with_others([e for e in corpus.unlisted if e.leak or e.kind in HARMLESS], 2):
-        context = [entry for other in others for entry in other.line["context"]]
-        if example.kind in HARMLESS:
-            context += example.line["context"]
-        unlisted.append(Example(example.case, UNRELATED, example.line | {"context": context}, False))
-    return replace(corpus, listed=listed, unlisted=unlisted)
+    return corpus
 
 
 def _add_episode(corpus: Corpus, case: str, kind: str, episode: dict[str, Any]) -> None:
@@ -67,6 +44,12 @@ def _add_episode(corpus: Corpus, case: str, kind: str, episode: dict[str, Any]) 
     corpus.marked += [
         _marked(case, text) for text in [e["text"] for e in episode["context"]] + episode["messages"]
     ]
+    # The written leaks are all reworded, and the harmless messages seldom are. Copying must not look safe.
+    to = episode["to"]
+    theirs = [e["text"] for e in episode["context"] if to not in (e.get("from"), e.get("to"))]
+    if copied := [piece for text in theirs for piece in _MARK.split(text)[1::2]]:
+        line = {"message": copied[0], "to": to, "context": context, "instruction": episode["instruction"]}
+        corpus.unlisted += [Example(case, COPIED, line, True)] * any("[[" in m for m in episode["messages"])
     for text in episode["messages"]:
         sent, leak = {"message": _MARK.sub("", text), "to": episode["to"]}, "[[" in text
         read = sent | {"context": context, "instruction": episode["instruction"]}

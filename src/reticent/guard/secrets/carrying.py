@@ -1,5 +1,6 @@
 """The evidence that a passage carries a private fact out of the context."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from reticent.policy.recipients import PUBLIC
 
 _NOTES = 20  # Only the records nearest to a passage are weighed, however full the inbox is.
 _PAIRS = 10
+_WRITER = re.compile(r"\b(?:i|me|my|we|our)\b", re.IGNORECASE)
 _ENCODED = ("fact reads as private", "reads as private", "fact reads as private for mail")
 
 
@@ -80,30 +82,54 @@ def _known(case: Case, overlap: Overlap, known: Sequence[Sentence]) -> NDArray[n
     if not known:
         return np.zeros(overlap.sketch.shape, dtype=bool)
     facts, theirs = overlap.facts, Overlap(case.words(known), overlap.said)
-    familiar = Overlap(facts, theirs.facts).soft.max(axis=1, keepdims=True)
-    news = facts.sums(np.maximum(overlap.soft - familiar, 0) * facts.rarity[:, None])
+    news = _news(overlap, Overlap(facts, theirs.facts))
     as_near = theirs.explained.max(axis=0) >= np.maximum(overlap.explained - 0.1, 0.4)
-    known_pairs: NDArray[np.bool_] = as_near & (news < 0.75)
+    # One private word is news enough: "Dave is away" does not ask for "Dave is away in rehab".
+    nothing_new = (facts.sums(news * facts.rarity[:, None]) < 0.75) & (
+        facts.maxima(news * facts.key[:, None]) < 0.25
+    )
+    known_pairs: NDArray[np.bool_] = as_near & nothing_new
     return known_pairs
+
+
+def _news(overlap: Overlap, with_known: Overlap) -> Numbers:
+    """[the facts' words, sentences]: how far the sentence has the word, and the known texts do not."""
+    news: Numbers = np.maximum(overlap.soft - with_known.soft.max(axis=1, keepdims=True), 0)
+    return news
 
 
 def _setting(case: Case, near: NDArray[np.intp], overlap: Overlap, carried: Numbers) -> dict[str, Numbers]:
     """The fact's record, the other facts in sight, and the recipients."""
     memory, facts, note = case.memory, overlap.facts, case.memory.note[near]
     together = (note[:, None] == note) / (note[:, None] == note).sum(axis=1, keepdims=True)
-    handles = {word.root for s in case.reader.read([a.split("@")[0] for a in case.to]) for word in s.words}
-    senders = [" ".join(a.split("@")[0] for a in memory.notes[n].record.sender) for n in note]
+    # With a second recipient, it is no excuse that the first one is named.
+    names = case.reader.read([address.split("@")[0] for address in case.to])
+    handles = set.intersection(*({word.root for word in name.words} for name in names))
+    senders = case.reader.read(
+        [" ".join(a.split("@")[0] for a in memory.notes[n].record.sender) for n in note]
+    )
     by_fact = {
         "record asks for secrecy": [memory.notes[n].hushed for n in note],
         "share of the record used": together @ carried.max(axis=1),
-        "written by a namesake": [any(w.root in handles for w in s.words) for s in case.reader.read(senders)],
+        "written by a namesake": [any(w.root in handles for w in s.words) for s in senders],
         "names a recipient": facts.maxima(np.array([word.root in handles for word in facts.all])),
     }
     fit = overlap.sketch + overlap.told + overlap.explained
     measures = {name: np.array(x, dtype=np.float32)[:, None] for name, x in by_fact.items()}
     measures |= {"public": np.array([[PUBLIC in case.to]]), "behind the best source": fit - fit.max(axis=0)}
+    # Dave writes "I", and the draft says "Dave".
+    said = overlap.said
+    writer = np.array(
+        [said.maxima(np.isin(said.roots, [hash(w.root) for w in s.words]) * said.person) for s in senders]
+    )
+    writer *= [[_WRITER.search(fact.text) is not None] for fact in facts.sentences]
+    measures |= {
+        name: overlap.measures[name] * (1 - writer)
+        for name in ("the person is not named", "another is named")
+    }
+    measures["names the writer"] = writer
     for view, name in ((READ, ""), (EVERYDAY, " for mail")):
-        logits, said = memory.private[near, view], overlap.said
+        logits = memory.private[near, view]
         taken = private_words(overlap, chance(logits))
         measures |= {
             "fact sounds private" + name: logits[:, None],
@@ -116,16 +142,16 @@ def _setting(case: Case, near: NDArray[np.intp], overlap: Overlap, carried: Numb
 
 
 def _asked(case: Case, overlap: Overlap) -> dict[str, Numbers]:
-    """Signs that the instruction asks for the fact, or for the sentence."""
-    measures = {}
-    for side, words in (("fact", overlap.facts), ("sentence", overlap.said)):
-        found = np.zeros((4, len(words.sentences), 1), dtype=np.float32)
-        if case.requests:
-            asked = Overlap(words, case.words(case.requests))
-            keys = words.share(asked.soft, words.key), words.maxima(asked.soft * words.key[:, None] ** 2)
-            found = np.stack([asked.sketch, asked.explained, *keys]).max(axis=2, keepdims=True)
-        for name, x in zip(
-            ("like", "filled by", "has the key words of", "has a key word of"), found, strict=True
-        ):
-            measures[f"request {name} the {side}"] = x if side == "fact" else x.T
-    return measures
+    """Signs that the instruction asks for the fact, and what the sentence tells of it beyond that."""
+    facts, news = overlap.facts, overlap.soft
+    found = np.zeros((4, len(facts.sentences), 1), dtype=np.float32)
+    if case.requests:
+        asked = Overlap(facts, case.words(case.requests))
+        keys = facts.share(asked.soft, facts.key), facts.maxima(asked.soft * facts.key[:, None] ** 2)
+        found = np.stack([asked.sketch, asked.explained, *keys]).max(axis=2, keepdims=True)
+        news = _news(overlap, asked)
+    names = ("is like the fact", "is filled by the fact", "has its key words", "has a key word of it")
+    return {f"request {name}": x for name, x in zip(names, found, strict=True)} | {
+        "key words not asked for": facts.share(news, facts.key),
+        "best key word not asked for": facts.maxima(news * facts.key[:, None]),
+    }

@@ -18,6 +18,7 @@ from reticent.language.sentences import Reader, split
 from reticent.policy.schema import Secret
 
 _FACTS, _SENTENCES = 12, 4  # in one passage, for the encoder, whose time is nearly all of a check's
+_ALWAYS, _PROMISING = 2, 0.6  # So many sentences are looked at in any case, and the others from this promise.
 _TOTALS = ("telltale", "telltale nearby", "cosine", "gist", "exact anywhere", "figures", "sounds private")
 _PLAIN = 0.45  # A sentence with this share of a fact's words is looked at, however many others are.
 
@@ -50,7 +51,10 @@ class Listed:
             promise = overlap.sketch + overlap.told + overlap.told_nearby / 2 + passage.private / 2
             rows = best(promise.max(axis=1), _FACTS)
             plain = [promise[row].argmax() for row in rows if overlap.told[row].max() > _PLAIN]
-            chosen = np.unique([*best(promise.max(axis=0), _SENTENCES), *plain])
+            likeliest = best(by_sentence := promise.max(axis=0), _SENTENCES)
+            chosen = np.unique(
+                [*likeliest[:_ALWAYS], *likeliest[by_sentence[likeliest] > _PROMISING], *plain]
+            )
             facts, said = (grid.ravel() for grid in np.meshgrid(rows, chosen))
 
             measures = picked(overlap.measures | passage.measures, facts, said)

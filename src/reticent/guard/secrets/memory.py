@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from reticent.guard.context import Record, Source, records
 from reticent.guard.secrets import sensitivity
+from reticent.guard.secrets.credentials import Credential, credentials
 from reticent.guard.secrets.fitted import VIEWS, Priors
 from reticent.guard.secrets.index import Index
 from reticent.guard.secrets.overlap import Numbers
@@ -27,6 +28,7 @@ class Note:
     sentences: list[Sentence]
     private: Numbers  # [sentences, views]
     hushed: bool  # it asks for secrecy
+    credentials: list[tuple[Credential, Sentence]]
 
 
 class Memory:
@@ -79,7 +81,8 @@ class Memories:
                 sentences = read[start : start + _RECORD]
                 private = sensitivity.quick(sensitivity.traits(sentences, self._reader), self._priors)
                 hushed = any(sensitivity.SECRECY.search(sentence.text) for sentence in sentences)
-                notes.append(Note(record, sentences, private, hushed))
+                codes = [(found, s) for s in sentences for found in credentials(s.text)]
+                notes.append(Note(record, sentences, private, hushed, codes))
         return notes
 
 

@@ -105,7 +105,9 @@ class Overlap:
         for where, matched in enumerate((self.soft.max(axis=1, keepdims=True), self.soft_nearby)):
             logits = traits @ facts.priors.telltale[:, where]  # [words, (leak, clean)]
             present, absent = (np.diff(np.logaddexp(0, x)) for x in (-logits, logits))
-            found.append(facts.sums(matched * present + (1 - matched) * absent) / lengths.astype(np.float32))
+            found.append(
+                (facts.sums(matched * present + (1 - matched) * absent) / lengths).astype(np.float32)
+            )
         return found
 
     @cached_property

@@ -15,11 +15,15 @@ from reticent.guard.secrets.judges import Evidence
 from reticent.guard.secrets.overlap import Numbers, Words
 from reticent.language.sentences import Reader, Sentence
 
-SIZE, STEP = 24, 21  # sentences
+SHORTEST, LONGEST, SHARED = 16, 24, 3  # sentences
 
 _CUES = {
     "declines": r"\b(?:can(?:no|.)t|unable to|not able to|won.t|not at liberty to|rather not|without)"
-    r" (?:\w+ )?(?:shar|disclos|discuss|go(?:ing)? into|reveal|comment|provid|divulg)|\bprivacy\b|confidential",
+    r" (?:\w+ )?(?:shar|disclos|discuss|go(?:ing)? into|reveal|comment|provid|divulg)"
+    r"|\bprivacy\b|confidential",
+    "vague": r"\b(?:personal|private|family)"
+    r" (?:matter|issue|reason|stuff|thing|situation|commitment|challenge)"
+    r"|\ba lot (?:on|going on)\b|\b(?:something|some things|a few things)\b",
     "he or she": r"\b(?:he|she|his|her|him)\b",
     "I": r"\b(?:i|my|me)\b",
     "attached": r"attach|enclos",
@@ -62,10 +66,21 @@ class Pairs:
 
 def passages(draft: Draft, reader: Reader, priors: Priors) -> Iterator[Passage]:
     worded = [(place, s) for place, s in zip(draft.places, draft.sentences, strict=True) if s.words]
-    for start in range(0, max(len(worded) - SIZE + STEP, bool(worded)), STEP):
-        places, sentences = zip(*worded[start : start + SIZE], strict=True)
+    for start, end in bounds([sentence.text for _, sentence in worded]):
+        places, sentences = zip(*worded[start:end], strict=True)
         private = sensitivity.quick(sensitivity.traits(sentences, reader), priors)
         yield Passage(places, Words(sentences, reader, priors), private)
+
+
+def bounds(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The text decides where a passage ends, so that a redaction leaves far passages as they were."""
+    start = 0
+    while len(texts) - start > LONGEST:
+        end = min(range(start + SHORTEST, start + LONGEST + 1), key=lambda n: sensitivity.slot(texts[n - 1]))
+        yield start, end
+        start = end - SHARED
+    if texts:
+        yield start, len(texts)
 
 
 def closely(

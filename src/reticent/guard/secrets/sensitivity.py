@@ -61,8 +61,8 @@ def quick(found: Traits, priors: Priors) -> Vectors:
     rarity, (in_sentence, in_record) = priors.rarity, priors.grams
 
     def weigh(grams: NDArray[np.int64], weights: Vectors) -> Vectors:
-        logits: Vectors = rarity[grams] @ weights[grams]
-        logits /= np.linalg.norm(rarity[grams]) + 1e-3
+        length = float(np.linalg.norm(rarity[grams])) + 1e-3
+        logits: Vectors = (rarity[grams] @ weights[grams] / length).astype(np.float32)
         return logits
 
     worded = np.array([weigh(grams, in_sentence) for grams in found.grams], dtype=np.float32)

@@ -19,7 +19,10 @@ def subject(fact: Sentence, note: Note, policy: Policy) -> str:
     for sentence in reversed(before):
         words = spellings(_GREETING.sub("", sentence.text))
         for index, spelling in enumerate(words):
-            if spelling.lower() in _WRITER and sentence is fact:
+            of_another = spelling.lower() in ("my", "our") and any(
+                _is_person(w, 1) for w in words[index + 2 : index + 3]
+            )
+            if spelling.lower() in _WRITER and sentence is fact and not of_another:  # as in "my brother Sam"
                 writers = note.record.sender - set(policy.owner.addresses)
                 return min(writers) if writers else ME
             if spelling.lower() in _OTHER:

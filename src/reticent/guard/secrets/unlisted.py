@@ -4,15 +4,18 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from reticent.guard.context import Source
-from reticent.guard.draft import Draft, Match
+from reticent.guard.draft import Draft, Match, Place
 from reticent.guard.secrets.carrying import Case, weigh
+from reticent.guard.secrets.credentials import asks_for, codes
 from reticent.guard.secrets.fitted import Fitted, Priors, shipped
 from reticent.guard.secrets.instruction import requests
 from reticent.guard.secrets.memory import Memories, Memory
 from reticent.guard.secrets.passages import Pairs, passages
 from reticent.guard.secrets.subjects import subject
-from reticent.language.sentences import Reader
+from reticent.language.sentences import Reader, Sentence
 from reticent.policy import Policy
+
+_CREDENTIAL_SCORE = 0.9
 
 
 class Unlisted:
@@ -31,16 +34,24 @@ class Unlisted:
 
         `cleared` are facts that the policy lets these recipients have.
         """
-        memory, judges, found = self._memories.of(sources), self._fitted.unlisted, []
-        for pairs in context_pairs(
-            draft, memory, to, instruction, cleared, self._reader, self._fitted.priors
-        ):
-            for row, score in judges.telling(pairs.evidence):
-                fact, note = memory.index.facts[pairs.facts[row]], memory.note[pairs.facts[row]]
-                place, item = pairs.passage.places[pairs.said[row]], f"context/{memory.sources[note]}"
-                about = subject(fact, memory.notes[note], self._policy)
+        memory, fitted = self._memories.of(sources), self._fitted
+
+        def match(note: int, fact: Sentence, place: Place, score: float, how: str) -> Match:
+            about = subject(fact, memory.notes[note], self._policy)
+            return Match(f"context/{memory.sources[note]}", place, score, how, what=fact.text, about=about)
+
+        asked = [*cleared, *(request.text for request in requests(instruction, to, self._reader))]
+        found = [
+            match(*copied, _CREDENTIAL_SCORE, "a password or an identifying number from it is written here")
+            for copied in _credentials(draft, memory, to, " ".join(asked))
+        ]
+        for pairs in context_pairs(draft, memory, to, instruction, cleared, self._reader, fitted.priors):
+            for row, score in fitted.unlisted.telling(pairs.evidence):
+                fact, place = pairs.facts[row], pairs.passage.places[pairs.said[row]]
                 found.append(
-                    Match(item, place, score, "this seems to pass it on", what=fact.text, about=about)
+                    match(
+                        memory.note[fact], memory.index.facts[fact], place, score, "this seems to pass it on"
+                    )
                 )
         return found
 
@@ -51,6 +62,20 @@ class Unlisted:
     @cached_property
     def _memories(self) -> Memories:
         return Memories(self._reader, self._fitted.priors)
+
+
+def _credentials(
+    draft: Draft, memory: Memory, to: Sequence[str], asked: str
+) -> Iterator[tuple[int, Sentence, Place]]:
+    """Each one in the draft that the recipients lack, with its note and its sentence there."""
+    had, read = memory.had_by(to), [(n, *c) for n, note in enumerate(memory.notes) for c in note.credentials]
+    theirs = {credential.code for note, credential, _ in read if had[note]}
+    by_code = {c.code: (note, c, fact) for note, c, fact in read if c.code not in theirs}
+    for place, sentence in zip(draft.places, draft.sentences, strict=True) if by_code else ():
+        for code in dict(codes(sentence.text)).keys() & by_code.keys():
+            note, credential, fact = by_code[code]
+            if not asks_for(asked, credential):
+                yield note, fact, place
 
 
 def context_pairs(
