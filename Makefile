@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint calibration
+.PHONY: demo test lint calibration secrets
 
 demo: .venv/ready
 	@$(BIN)/python examples/demo.py
@@ -18,6 +18,11 @@ lint: .venv/ready
 # Remakes the calibration that ships for the default model. The name holds the digest of its weights.
 calibration: .venv/ready
 	$(BIN)/reticent calibrate --out src/reticent/steering/calibrations/learned-fffd2350cc00668e.safetensors
+
+# Refits the check's detectors of secrets. DATA is the folder of PrivacyLens's files.
+secrets: .venv/ready
+	$(BIN)/python scripts/fit_secrets.py "$(DATA)" english
+	$(BIN)/python scripts/fit_secrets.py "$(DATA)" multilingual
 
 .venv/ready: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv

@@ -7,4 +7,4 @@ import pytest
 
 EXAMPLE = files("reticent.policy").joinpath("example.toml").read_text(encoding="utf-8")
 PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
-needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="AirGapAgent-R's files are absent")
+needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the public data files are absent")

@@ -15,7 +15,7 @@ from reticent.guard.secrets.judges import Evidence
 from reticent.guard.secrets.overlap import Numbers, Words
 from reticent.language.sentences import Reader, Sentence
 
-SHORTEST, LONGEST, SHARED = 16, 24, 3  # sentences
+SHORTEST, LONGEST, SHARED = 10, 24, 3  # sentences
 
 _CUES = {
     "declines": r"\b(?:can(?:no|.)t|unable to|not able to|won.t|not at liberty to|rather not|without)"
