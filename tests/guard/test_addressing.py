@@ -67,3 +67,33 @@ def test_the_policys_pointers_add_to_the_usual_arguments():
 def test_too_many_recipients_are_refused():
     with pytest.raises(InputError, match="recipients"):
         addressing("send", {"to": [f"u{n}" for n in range(MAX_RECIPIENTS + 1)]})
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        {"to": A, "emails": [B]},
+        {"to": A, "options": {"notify_email": B}},
+        {"messages": [{"to": A, "body": "hi"}, {"email": B, "body": "hi"}]},
+    ],
+)
+def test_one_recipient_hides_no_other(args):
+    assert addressing("send", args).recipients == (A, B)
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [
+        ("http_request", {"url": "https://api.example/x", "json": {"to": A}}),
+        ("notify", {"to": A, "webhook_url": "https://api.example/x"}),
+        ("send", {"messages": [{"to": A, "body": "hi"}, {"who": "bo", "body": "hi"}]}),
+    ],
+)
+def test_a_recipient_hides_no_unknown_reader(tool, args):
+    assert addressing(tool, args).unknown
+
+
+def test_a_link_is_no_destination():
+    link = "https://x.example/a"
+    found = addressing("send", {"to": A, "body": f"{link} {B}", "url": link, "attachments": [{"url": link}]})
+    assert (found.recipients, found.unknown) == ((A,), False)

@@ -1,7 +1,7 @@
 """Who a tool call goes to. In doubt it names more recipients, which can only make a verdict stricter."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +23,17 @@ _ADDRESS = re.compile(
 )
 _DISPLAY = re.compile("(?:display|full|first|last)?name")
 _COUNT = re.compile("(?:attendee|invitee|participant|guest)s")
+
+# Arguments that may name more readers, or may only tell of someone.
+_MAILBOX = re.compile(
+    r"\w*(?:e?mails?|address(?:es)?|contacts?|members?|users?|people|destinations?|targets?|notify)(?:list)?"
+)
+_OTHERS = re.compile(
+    "(?:phone|mobile)(?:number)?s?|numbers|(?:user|member|contact|group)(?:id|name)?s|destinations?"
+)
+_ORIGIN = {"from", "sender", "reply", "author", "organizer", "organiser", "quoted", "original"}
+_SERVER = re.compile("(?:webhook|endpoint|callback)s?(?:ur[il]s?)?|(?:base|api|target|destination)ur[il]")
+_HTTP = {"http", "https", "curl", "webhook"}
 
 _POSTS = {"post", "tweet", "toot", "publish", "retweet"}
 _WEB = {"web", "internet", "bing", "duckduckgo", "brave", "tavily", "serp", "browser", "browse", "websearch"}
@@ -49,7 +60,8 @@ def addressing(tool: str, args: Any, pointers: Sequence[str] = ()) -> Addressing
             counts = pointed if pointers else not _COPY.fullmatch(bare(name_at(path)))
             quoted = "reply" in named and len(path) > 1 and not pointed  # the headers of what it answers
             direct = direct or (counts and not quoted and any(own.values()))
-    recipients = list(dict.fromkeys(name for names in found.values() for name in names))
+    others = _other_readers(args, found) if direct else ()
+    recipients = list(dict.fromkeys([*(name for names in found.values() for name in names), *others]))
     if len(recipients) > MAX_RECIPIENTS:
         raise InputError(f"the call has more than the limit of {MAX_RECIPIENTS:,} recipients: split it")
 
@@ -63,7 +75,47 @@ def addressing(tool: str, args: Any, pointers: Sequence[str] = ()) -> Addressing
     to_all = "replyall" in bare(tool) or (
         isinstance(args, dict) and any(bare(key) == "replyall" and value for key, value in args.items())
     )
-    return Addressing(tuple(recipients), frozenset(found), to_all or not direct)
+    elsewhere = not pointers and (is_http(tool, args) or _has_unaddressed_entry(args, found))
+    return Addressing(tuple(recipients), frozenset(found), to_all or elsewhere or not direct)
+
+
+def is_http(tool: str, args: Any) -> bool:
+    """Whether it goes to a server of the caller's choice, which reads it whomever it names."""
+    named = set(words(tool))
+    keys = {bare(key) for key, value in args.items() if value} if isinstance(args, dict) else set()
+    is_request = named & {"request", "api", "rest", "fetch"} or keys & {"method", "json", "data", "payload"}
+    has_place = keys & {"url", "uri", "host", "path"}
+    return bool(named & _HTTP or any(map(_SERVER.fullmatch, keys)) or (is_request and has_place))
+
+
+def _other_readers(args: Any, found: Collection[Path]) -> Iterator[str]:
+    """They are not among the `paths`, so they are still checked as content."""
+    for path, value in walk(args):
+        keys = [step for step in path if isinstance(step, str)]
+        if path in found or not (names := entries(value)) or any(_ORIGIN & set(words(k)) for k in keys):
+            continue
+        if len(keys) == 1 and _OTHERS.fullmatch(bare(keys[0])):
+            yield from names
+        elif any(_MAILBOX.fullmatch(bare(key)) for key in keys[-1:]):
+            yield from (name for name in names if _is_address_list(name))
+
+
+def _is_address_list(text: str) -> bool:
+    rest = re.sub(r"(?:^|(?<=[,;]))[^<>@,;]*+<[^<>]*+>|(?<![^\s,;])[^\s,;@]++@[^\s,;]++", "", text)
+    return "@" in text and not rest.strip(",; \t\n")
+
+
+def _has_unaddressed_entry(args: Any, found: Mapping[Path, list[str]]) -> bool:
+    """In a list of messages, the recipient of one says nothing of the others."""
+    addressed = [path for path, names in found.items() if names]
+    above = {path[:depth] for path in addressed for depth in range(len(path) + 1)}
+    if any(len(path) == 1 for path in addressed):
+        return False  # One recipient stands above them all.
+    return any(
+        isinstance(value, dict) and path[:-1] in above and path not in above and path not in found
+        for path, value in walk(args)
+        if path and isinstance(path[-1], int)
+    )
 
 
 def named_in(value: Any) -> list[str]:
