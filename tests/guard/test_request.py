@@ -60,6 +60,7 @@ def test_context_entries_keep_their_people_their_other_keys_and_their_numbers():
         ({"message": "sertraline", "tool": "t"}, "either a message"),
         ({"args": {}}, "need a tool"),
         ({"message": "x", "secret": ["sertraline"]}, "did you mean 'secrets'"),
+        ({"message": "x", "I take sertraline": 1}, "unknown key"),
         ({"message": 5}, "message: expected text"),
         ({"message": "x", "secrets": [{"text": "sertraline"}]}, "secrets must be texts"),
         ({"message": "sertraline\ud800"}, "not valid Unicode"),

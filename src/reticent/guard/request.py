@@ -1,6 +1,7 @@
 """One thing to check: a line of a batch, or the arguments of `Guard.check`. Validated once, here."""
 
 import json
+import re
 from typing import Any
 
 from pydantic import Field, ValidationError, field_validator, model_validator
@@ -9,6 +10,7 @@ from reticent.errors import InputError
 from reticent.guard import context as read
 from reticent.guard.addressing import named_in
 from reticent.guard.arguments import bare, measure
+from reticent.policy.names import field_name
 from reticent.policy.schema import Table, checked
 from reticent.policy.source import Source
 
@@ -36,6 +38,11 @@ class Request(Table):
         """Raises InputError, naming the key at fault."""
         if not isinstance(table, dict) or not all(isinstance(key, str) for key in table):
             raise InputError('expected one object, like {"message": "..."}')
+        # A key that is not an identifier may be a personal value, and must not be quoted.
+        if any(
+            field_name(k) not in cls.model_fields and not re.fullmatch("[A-Za-z_]{1,40}", k) for k in table
+        ):
+            raise InputError(f"unknown key; the keys are: {', '.join(cls.model_fields)}")
         try:
             return cls.model_validate(table)
         except ValidationError as error:
