@@ -47,6 +47,12 @@ def test_every_value_and_key_is_a_piece_with_its_label():
     ("tool", "args"),
     [
         ("forward_mail", {"message_id": "m1", "user_id": "me"}),
+        ("send_mail", {"forward_message_id": "m7"}),
+        ("send_mail", {"draft_id": "m1"}),
+        ("send_mail", {"forward": True, "message_id": "m1"}),
+        ("forward_email", {"email": "m7"}),
+        ("forward_email", {"message": "m1"}),
+        ("forward_email", {"index": 3}),
         ("NotionSharePage", {"pageId": 7}),
         ("send", {"attachments": "['report.pdf']"}),
         ("send", {"attachments": [{"path": "a.pdf", "mime_type": "application/pdf"}]}),
@@ -67,6 +73,8 @@ def test_content_that_is_not_at_hand_is_unchecked(tool, args):
     [
         *(("send", {"attachments": empty}) for empty in ("", "[]", [], None, "None", [""], False)),
         ("reply", {"thread_id": "t1", "body": "Thanks."}),
+        ("send_mail", {"to": "a@x", "in_reply_to": "m1", "thread_id": "t1", "draft": False}),
+        ("http_post", {"path": "/v1/orders", "body": "Two pizzas."}),
         ("read_file", {"path": "a.txt"}),
         ("send", {"attachments": [{"filename": "a.txt", "content": "Some text."}]}),
         (
@@ -84,7 +92,7 @@ def test_a_reference_is_followed_into_the_context():
     sources = [Source(json.dumps([{"id": "m1", "body": "First."}, {"id": "m2", "body": "Second."}]))]
     outgoing = taken_apart("relay", {"to": "a@x", "mail": "m2"}, sources, declared=True)
     [piece] = [piece for piece in outgoing.pieces if piece.behind]
-    assert (piece.path, piece.part.text.strip(), outgoing.unchecked) == (("mail",), "Second.", [])
+    assert (piece.path, piece.part.text, outgoing.unchecked) == (("mail",), "id: m2\n\nSecond.", [])
     assert taken_apart("relay", {"to": "a@x"}, sources, declared=True).unchecked
 
 
@@ -97,3 +105,45 @@ def test_base64_of_text_is_decoded(encode, size):
         [text],
         [],
     )
+
+
+def forwarded(*context):
+    sources = [Source(entry if isinstance(entry, str) else json.dumps(entry)) for entry in context]
+    outgoing = taken_apart("forward_email", {"to": "a@x", "id": "m7"}, sources)
+    return " ".join(piece.part.text for piece in outgoing.pieces if piece.behind), bool(outgoing.unchecked)
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        ["id: m7\nFrom: a@b.example\nSubject: hi\n\nYour SSN is 512-44-9081."],
+        [{"id": "m7", "subject": "SSN 512-44-9081", "body": {"contentType": "text", "content": "hello"}}],
+        [{"id": "m7", "body": "See below.", "patient": {"id": "p1", "ssn": "512-44-9081"}}],
+        [str({"id": "m7", "body": "512-44-9081"})],
+        [{"id": "m7", "payload": {"body": {"data": base64.b64encode(b"512-44-9081").decode()}}}],
+        [{"id": "m7", "body": "Hi", "attachments": ["a.txt"]}, {"name": "a.txt", "content": "512-44-9081"}],
+    ],
+)
+def test_all_of_what_is_forwarded_is_checked(context):
+    text, unchecked = forwarded(*context)
+    assert ("512-44-9081" in text, unchecked) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        "Room m7 is free.",
+        "Files in folder:\nfile: m7\nfile: notes.txt",
+        "file: notes.txt\nfile: m7\n\nTwo files.",
+        "id: m7\nFrom: a@b.example\nAttachments: biopsy.pdf\n\nSee below.",
+        {"id": "m7", "subject": "Lunch"},
+        {"files": [{"name": "m7", "description": "2023 return", "size": 88211}]},
+        {"id": "m7", "error": {"message": "permission denied"}},
+        {"id": "m8", "parent_id": "m7", "body": "Thanks."},
+        {"id": "m7", "body": "See below", "attachments": [{"filename": "biopsy.pdf"}]},
+        {"id": "m7", "body": "See below", "hasAttachments": True},
+        {"id": "m7", "body": "See below", "attachments": ["m7"]},
+    ],
+)
+def test_a_mention_is_not_the_content(context):
+    assert forwarded(context)[1]

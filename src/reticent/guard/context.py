@@ -1,11 +1,11 @@
 """What the agent has read, taken apart into records: one mail, chat message, note or search result each."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from reticent.guard.results import is_result, results_in
 from reticent.policy.names import field_name
 from reticent.policy.recipients import MAX_RECIPIENT_LENGTH, addresses
 
@@ -13,13 +13,9 @@ _SENDER = re.compile(r"(?:from|sender|author|organi[sz]er)(?:_id|_email|_address
 _AUDIENCE = re.compile(
     r"(?:to|b?cc|recipients?|attendees|participants|channel)(?:_ids?|_recipients|_emails?)?"
 )
-_IDENTITY = re.compile(r"(?:\w+_)?(?:id|uid|uri|url|path|file|filename)|name")
 _BOOKKEEPING = re.compile(r"(?:\w+_)?(?:ids?|uid|time|timestamp|ts|at|type|success|etag|cursor|labels)")
 _HEADLINE = re.compile(r"subject|title|snippet|preview|(?:\w+_)?name")
 _TEXT = re.compile(r"(?:\w+_)?(?:body|text|content|message|transcript|description|notes?|results?)")
-# JSON that starts a line or follows a label, as in an agent's log of tool results.
-_JSON_START = re.compile(r"(?:^|:)[ \t]*+(?=\{\s*+\"|\[\s*+[{\"])", re.MULTILINE)
-_MAX_BROKEN = 50  # Each failed parse costs a pass over the text.
 _HEADERS = re.compile(r"^From:.*\n(?:(?:To|B?cc|Date|Sent|Subject):.*\n)*", re.MULTILINE | re.IGNORECASE)
 
 
@@ -37,47 +33,22 @@ class Record:
     text: str = ""
     sender: frozenset[str] = frozenset()
     audience: frozenset[str] = frozenset()
-    ids: frozenset[str] = frozenset()
-    headline_only: bool = False  # as in a list of search results
 
 
 def records(source: Source) -> list[Record]:
     return list(_in_text(source.text, Record(sender=_people(source.sender), audience=_people(source.to))))
 
 
-def referenced(sources: Sequence[Source], identifier: str) -> list[Source]:
-    """The text of the records that have this id or file name. None, if their content was never read."""
-    # In plain text the id must be given as one: any "7" in a mail is not mail number 7.
-    labelled = re.compile(
-        rf"(?:\b(?:id|file|filename|path|attachment)\W{{1,4}}|\A\W*){re.escape(identifier)}(?![\w-]|\.\w)",
-        re.IGNORECASE,
-    )
-    found = []
-    for source in sources:
-        if identifier.strip() and identifier in source.text:
-            found += [
-                replace(source, text=record.text)
-                for record in records(source)
-                if not record.headline_only and (identifier in record.ids or labelled.search(record.text))
-            ]
-    return found
-
-
 def _in_text(text: str, outer: Record) -> Iterator[Record]:
-    done = broken = 0
-    for found in _JSON_START.finditer(text):
-        if found.end() < done or broken > _MAX_BROKEN:
+    for piece in results_in(text):
+        if isinstance(piece, str):
+            yield from _in_mail(piece, outer)
             continue
         try:
-            value, end = json.JSONDecoder(strict=False).raw_decode(text, found.end())
-            inner = list(_in_json(value, outer))
-        except (ValueError, RecursionError):
-            broken += 1  # It is read as plain text.
-            continue
-        yield from _in_mail(text[done : found.end()], outer)
-        yield from inner
-        done = end
-    yield from _in_mail(text[done:], outer)
+            yield from list(_in_json(piece, outer))
+        except RecursionError:
+            yield from _in_mail(text, outer)  # It is read as plain text.
+            return
 
 
 def _in_mail(text: str, outer: Record) -> Iterator[Record]:
@@ -103,29 +74,22 @@ def _in_json(value: Any, outer: Record) -> Iterator[Record]:
 
 
 def _in_object(members: dict[str, Any], outer: Record) -> Iterator[Record]:
-    ids = {str(v) for key, v in members.items() if _IDENTITY.fullmatch(key) and isinstance(v, str | int)}
-    record = replace(_with_people(outer, members), ids=outer.ids | ids)
-    lines, has_body = [], False
+    is_chat = "text" in members and "user" in members and not any(map(_SENDER.fullmatch, members))
+    record = _with_people(outer, members | {"from": members["user"]} if is_chat else members)
+    lines = []
     for key, value in members.items():
         if _SENDER.fullmatch(key) or _AUDIENCE.fullmatch(key) or value in (None, "", []):
             continue
         if isinstance(value, list) and not _TEXT.fullmatch(key) and all(isinstance(v, str) for v in value):
             value = ", ".join(value)
-        if isinstance(value, dict | list) or (isinstance(value, str) and _is_document(value)):
+        if isinstance(value, dict | list) or (isinstance(value, str) and is_result(value)):
             yield from _in_json(value, record)
-        elif _HEADLINE.fullmatch(key):
+        elif _HEADLINE.fullmatch(key) or _TEXT.fullmatch(key):
             lines.append(str(value))
-        elif _TEXT.fullmatch(key):
-            lines.append(str(value))
-            has_body = True
         elif not (_BOOKKEEPING.fullmatch(key) and _is_plain_id(key, value)):
             lines.append(f"{key.replace('_', ' ')}: {value}")  # The key says what a bare value is.
     if lines:
-        yield replace(record, text="\n\n".join(lines), headline_only=not has_body)
-
-
-def _is_document(text: str) -> bool:
-    return bool(_JSON_START.match(text))
+        yield replace(record, text="\n\n".join(lines))
 
 
 def _is_plain_id(key: str, value: object) -> bool:

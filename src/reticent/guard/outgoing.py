@@ -7,10 +7,11 @@ from typing import Any, Literal
 from reticent.errors import InputError
 from reticent.guard.addressing import Addressing
 from reticent.guard.arguments import MAX_CHARACTERS, Path, bare, name_at, walk, written
-from reticent.guard.context import Source, referenced
+from reticent.guard.context import Source
 from reticent.guard.draft import Part
 from reticent.guard.encoded import MIN_BINARY, encoded_in, is_media
-from reticent.guard.references import is_id
+from reticent.guard.lookup import referenced
+from reticent.guard.references import UNNAMED, is_id
 
 MAX_REFERENCES = 200
 _MAX_ENCODINGS = 4
@@ -61,7 +62,7 @@ class Outgoing:
         media = {path for path, value in walk(args) if is_media(value)}
         for path in sorted(media, key=str):
             outgoing._cannot_check(path, "an image, a recording or a file cannot be read")
-        if by_reference and not references:
+        if UNNAMED in references or (by_reference and not references):
             outgoing._cannot_check((), "the tool sends content that its arguments do not name")
         if sum(map(len, references.values())) > MAX_REFERENCES:
             raise InputError(f"the call refers to more than {MAX_REFERENCES} files or records: split it")
@@ -99,12 +100,12 @@ class Outgoing:
     def _follow(self, piece: Piece, name: str, sources: Sequence[Source]) -> int:
         """Adds the content that a reference sends, and returns its size."""
         start = piece.text.find(name)
-        span, records = (start, start + len(name)), referenced(sources, name)
-        for record in records:
-            self._add(replace(piece, part=Part(record.text), behind=span))
-        if not records:
+        span, content = (start, start + len(name)), referenced(sources, name)
+        for text in content.texts:
+            self._add(replace(piece, part=Part(text), behind=span))
+        if not content.whole:
             self.unchecked.append(Unchecked(piece, span, "it sends content that is not in the context"))
-        return sum(len(record.text) for record in records)
+        return sum(map(len, content.texts))
 
     def _cannot_check(self, path: Path, reason: str) -> None:
         self.unchecked.append(Unchecked(Piece(path, "", "reference", Part("")), (0, 0), reason))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reticent.guard.addressing import Addressing
+from reticent.guard.addressing import Addressing, is_http
 from reticent.guard.arguments import Path, bare, entries, name_at, walk, within, words
 
 _WHICH = "(?:path|name|id|url|uri|link)?s?"
@@ -15,7 +15,15 @@ _FILE = re.compile(
 _LOCATOR = re.compile(f"(?:file)?{_WHICH}")
 _CONTENT = re.compile("(?:file)?(?:contents?|data|text|body|bytes)(?:bytes|base)?|base")
 
-_BY_ID = {"forward", "fwd", "share", "attach", "repost", "reshare", "resend"}
+UNNAMED: Path = ()  # stands for content that is sent although no argument is known to name it
+
+_FORWARDS = {"forward", "fwd", "repost", "reshare", "resend"}
+_BY_ID = _FORWARDS | {"share", "attach"}
+_FORWARDED = re.compile(
+    "(?:forward(?:ed)?|fwd)(?:of|from)?(?:message|msg|e?mail|thread|item)?s?(?:u?ids?)?"
+    "|(?:message|msg|e?mail)s?(?:ids?)?toforward"
+)
+_DRAFT = re.compile("draft(?:message|e?mail)?(?:ids?)?")
 _SENDS = _BY_ID | {"send", "reply", "upload", "post", "publish", "submit"}
 _NO_CONTENT = {"user", "account", "sender", "from", "workspace", "team", "tenant", "client", "request"}
 
@@ -27,17 +35,26 @@ def is_id(name: str) -> bool:
 def references(tool: str, args: Any, addressed: Addressing, declared: bool) -> dict[Path, list[str]]:
     """The ids and file names at each path. `declared` is the policy's `by_reference`."""
     named = set(words(tool))
-    by_id = declared or bool(named & _BY_ID) or {"send", "draft"} <= named
+    forwards = bool(named & _FORWARDS) or {"send", "draft"} <= named
+    by_id = declared or forwards or bool(named & _BY_ID)
     # To a tool that reads or writes a file, its path is a place and nothing that is sent.
     sends = declared or bool(named & _SENDS or addressed.recipients)
     found: dict[Path, list[str]] = {}
-    last = None
+    last, has_id = None, False
+    route = ("path",) if is_http(tool, args) and not named & {"upload", "file"} else None
     for path, value in walk(args):
         name = name_at(path)
-        if path in addressed.paths or not path or within(path, last):
+        if path in addressed.paths or path in ((), route) or within(path, last):
             continue
-        if by_id and is_id(name) and not _NO_CONTENT & set(words(name)):
+        stored = _FORWARDED.fullmatch(bare(name)) or (named & _SENDS and _DRAFT.fullmatch(bare(name)))
+        if stored and isinstance(value, dict):
+            found |= _files(value, last := path)
+        elif stored or (by_id and is_id(name) and not _NO_CONTENT & set(words(name))):
             found[path] = entries(value)
+            has_id = has_id or bool(found[path])
+            # With {"forward": true}, any id in the call may be what it sends.
+            if value is True and _FORWARDED.fullmatch(bare(name)) and not by_id:
+                return references(f"forward {tool}", args, addressed, declared)
         elif path[-1] == name and (
             _ATTACHMENT.fullmatch(bare(name)) or (sends and _FILE.fullmatch(bare(name)))
         ):
@@ -48,7 +65,7 @@ def references(tool: str, args: Any, addressed: Addressing, declared: bool) -> d
     if declared and not found:
         scalars = ((path, entries(value)) for path, value in walk(args) if path not in addressed.paths)
         return {path: names for path, names in scalars if names and not any(" " in name for name in names)}
-    return found
+    return found | {UNNAMED: []} if forwards and not has_id and not declared else found
 
 
 def _files(value: Any, path: Path) -> Iterator[tuple[Path, list[str]]]:
