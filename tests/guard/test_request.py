@@ -67,6 +67,7 @@ def test_context_entries_keep_their_people_their_other_keys_and_their_numbers():
         ({"message": "x" * (MAX_CHARACTERS + 1)}, "message is longer"),
         ({"tool": "t", "args": "{sertraline"}, "not valid JSON"),
         ({"tool": "t", "args": '{"to": "a", "to": "b"}'}, "twice"),
+        ({"tool": "t", "args": '{"on sertraline": 1, "on sertraline": 2}'}, "twice"),
         ({"tool": "t", "args": 5}, "must be an object"),
         ({"tool": "t", "args": nested(MAX_DEPTH + 1)}, "nests"),
         ({"tool": "t", "args": cyclic()}, "contains itself"),
