@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reticent.guard.arguments import labelled, walk
 from reticent.guard.draft import Draft, Part
 from reticent.guard.fields import Fields
 from reticent.language.sentences import Reader
@@ -229,3 +230,122 @@ def test_match_holds_no_personal_value():
     matches = find("Ada Quill takes sertraline; Brightwater rang. I don't smoke.")
     assert matches
     assert not any(word in repr(matches).lower() for word in ("quill", "sertraline", "brightwater"))
+
+
+FORM = {"name": "Ada Quill", "age": 38, "smoker": False, "marital_status": "Single", "blood_type": "A-"}
+FORM |= {"date_of_birth": date(1988, 3, 4), "religion": "Catholic"}
+
+
+def gravest(text, label=""):
+    return max((m.score for m in find(text, set(FORM) - {"name"}, label, FORM)), default=0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<table><tr><td>Age</td><td>38</td></tr></table>",
+        "<table>\n<tr>\n<th>Smoker</th>\n<td class='x'>\n<b>No</b>\n</td></tr></table>",
+        "<TABLE><TR><TH>Name<TH>Age<TR><TD>Bob<TD>41<TR><TD>Ada<TD>38</TABLE>",
+        "<dl><dt>Marital status</dt><dd>Single</dd></dl>",
+        "| Name | Age | Team |\n|---|---|---|\n| Ada Quill | 38 | Infra |",
+        "Age | Team\n--- | ---\n38 years | Infra",
+        "| | Bob | Ada |\n|-|-|-|\n| Age | 41 | 38 |",
+        *(f"name{mark}age{mark}team\r\nAda Quill{mark}38{mark}infra" for mark in ",;\t"),
+        'Hi Bob, here it is, at last\nname,team,smoker\n"Quill, Ada",,false',
+        "field,value\nage,38",
+        "name,id,age,score\nAda,7,38,120",
+    ],
+)
+def test_table_files_a_short_value_under_its_heading(text):
+    assert gravest(text) == 1
+
+
+def test_one_of_several_unnamed_records_is_uncertain():
+    assert 0.5 <= gravest("id,age\n1,41\n2,38") < 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,age,smoker\nBob Quill,38,false\nAda Quill,,",
+        "| Guest | Age |\n|---|---|\n| Xiu Tan | 38 |",
+        "| | Ada | Bob |\n|-|-|-|\n| Age | n/a | 38 |",
+        'name,age\nAda,"38,120"',
+        "name,dob,blood type\nAda,7/4/1990,A+",
+        "<table><tr><td>Name</td><td>Bob</td></tr><tr><td>Age</td><td>38</td></tr></table>",
+        "<table><tr><td>Age</td><td>41</td></tr><tr><td>Room</td><td>38</td></tr></table>",
+        "relation,age\nDad,38",
+        "name,age,room\nAda Quill,,38",
+        "item,minimum age\nwine,38",
+        "Regardless of age, 38 people came\nand, oddly, stayed.",
+        "My religion, you know, is private\nThe Catholic school, on Main, is closed",
+    ],
+)
+def test_cell_about_something_or_someone_else_passes(text):
+    assert gravest(text) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("args", "stopped"),
+    [
+        ({"age": {"value": 38}}, True),
+        ({"name": "age", "value": 38}, True),
+        ({"question": "What is your age?", "answer": "38"}, True),
+        ({"question": "How old are you?", "answer": {"values": [38]}}, True),
+        ({"label": "Do you smoke?", "response": "no"}, True),
+        ({"dob": {"year": 1988, "month": 3, "day": 4}}, True),
+        ({"birthday": {"month": 3, "day": 4}}, True),
+        ({"rows": [["Name", "Age"], ["Ada Quill", 38]]}, True),
+        ({"rows": [["Name", "Age"], ["Bob Stone", 38]]}, False),
+        ({"room": {"value": 38}}, False),
+        ({"question": "What is your child's age?", "answer": "38"}, False),
+        ({"question": "Which room?", "answer": "38"}, False),
+        ({"start": {"year": 1988, "month": 3, "day": 4}}, False),
+    ],
+)
+def test_nested_value_keeps_its_label(args, stopped):
+    values = dict(walk(args))
+    assert any(gravest(str(values[path]), label) >= 0.5 for path, label in labelled(args)) == stopped
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My blood type is A negative.",
+        "my blood group is a neg",
+        "Blood type: A Rh-negative",
+        "I have A negative blood.",
+        "My blood type is A.",
+        "My birthday is March 4.",
+        "My birthday is on the 4th of March.",
+        "My birthday falls on March fourth.",
+        "Mar. 4 is my birthday!",
+        "My birthday is in March.",
+        "I was born in 1988.",
+        "DOB: 3/4",
+        "name,birthday\nAda,4 March",
+    ],
+)
+def test_named_field_with_its_value_in_part_or_in_words_is_uncertain(text):
+    assert 0.5 <= gravest(text) < 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My blood type is A positive.",
+        "My blood type is A+.",
+        "My blood type is a private matter.",
+        "I had a negative blood test.",
+        "Dave's blood type is A negative.",
+        "Dave's birthday is March 4.",
+        "My birthday is March 14.",
+        "My birthday is in 4 days.",
+        "My talk on March 4 clashes with Dave's birthday.",
+        "Happy birthday! I am back on March 4.",
+        "The company was born in 1988.",
+        "name,birthday\nBob,4 March",
+    ],
+)
+def test_fragment_that_is_not_told_of_the_owners_field_passes(text):
+    assert gravest(text) < 0.5

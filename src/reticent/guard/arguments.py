@@ -17,6 +17,12 @@ _MAX_BITS = 4000  # Python refuses to write much longer numbers.
 
 Path = tuple[str | int, ...]
 
+_QUESTIONS = ("question", "label", "field", "fieldname", "key", "name", "prompt", "title")
+_ANSWERS = frozenset({"value", "values", "answer", "answers", "response", "selected", "checked"})
+_DATE_PARTS = frozenset({"year", "month", "day"})
+_NAME_HEADING = re.compile(
+    r"(?:full|first|given)?name|who|(?:person|employee|patient|guest|member|student|customer|client)(?:name)?"
+)
 _QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'""")
 _LIST = re.compile(rf"\s*+\[\s*+(?:(?:{_QUOTED.pattern})\s*+,?\s*+)*\]\s*+")
 
@@ -78,6 +84,37 @@ def pointer(path: Path) -> str:
 def name_at(path: Path) -> str:
     """The argument's name. An entry of a list has the list's."""
     return next((step for step in reversed(path) if isinstance(step, str)), "")
+
+
+def labelled(value: Any, path: Path = (), label: str = "") -> Iterator[tuple[Path, str]]:
+    """What each scalar is filed under: its key, the question that it answers, or its column's header."""
+    if isinstance(value, dict):
+        texts = {bare(key): child for key, child in value.items() if isinstance(child, str)}
+        question = next((texts[key][:100] for key in _QUESTIONS if texts.get(key)), label)
+        for key, child in value.items():
+            own = f"{label[:90]} {key[:9]}" if bare(key) in _DATE_PARTS else key[:100]
+            yield from labelled(child, (*path, key), (bare(key) in _ANSWERS and question) or own)
+    elif isinstance(value, list | tuple):
+        header = value[0] if value and _is_row(value[0]) else ()
+        named = next((n for n, cell in enumerate(header) if is_name_heading(written(cell))), None)
+        for index, child in enumerate(value):
+            if index and header and _is_row(child) and len(child) == len(header):
+                whose = "" if named is None else f"{written(child[named])[:40].title()}'s "
+                for column, heading in enumerate(header):
+                    yield (*path, index, column), f"{label} {whose}{written(heading)[:60]}".strip()
+            else:
+                yield from labelled(child, (*path, index), label)
+    else:
+        yield path, label
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list | tuple) and not any(isinstance(v, dict | list | tuple) for v in value)
+
+
+def is_name_heading(heading: str) -> bool:
+    """Whether a table's cells under this heading say whom each record is about."""
+    return bool(_NAME_HEADING.fullmatch(bare(heading)))
 
 
 @lru_cache(maxsize=1024)  # The rows of a table repeat their names.

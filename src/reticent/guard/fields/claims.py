@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from reticent.guard.fields import frames
 from reticent.guard.fields.facts import Fact
+from reticent.guard.fields.fragments import Fragment
 from reticent.guard.fields.persons import Person
 from reticent.guard.fields.setting import Setting
 from reticent.guard.fields.words import is_first_name
@@ -52,6 +53,32 @@ def judge_piece(fact: Fact, piece: Fact, setting: Setting) -> float:
     if piece.distinctive:
         return UNSIGNED if piece.text.isalpha() else LIKELY
     return UNSIGNED if len(around & stems(fact.text.lower())) > 1 else 0.0
+
+
+def judge_cell(fact: Fact, setting: Setting) -> float:
+    """For a value in a table, given its cell and one of its headings."""
+    return CERTAIN if setting.keyed(fact) and setting.fills(fact) else 0.0
+
+
+def judge_fragment(fact: Fact, fragment: Fragment, setting: Setting) -> float:
+    """For a value in part or in words, which says nothing until the field is named beside it."""
+    if not fragment.telling and (not setting.rests or re.match(r"[+-]|\W{0,2}\d", setting.tail)):
+        return 0.0
+    if setting.keyed(fact) and (fragment.telling or setting.fills(fact)):
+        return LIKELY
+    if setting.person in (Person.OTHER, Person.RELATIVE) and not fact.of_others:
+        return 0.0
+    linked = setting.linked(fact, loosely=True)
+    if setting.person is Person.NOBODY:
+        return UNSIGNED if linked and not setting.of_thing else 0.0
+    if linked:
+        return LIKELY
+    if not fragment.telling or setting.value.startswith("a "):  # "a negative blood test"
+        return 0.0
+    after = re.match(r"(?:\W+(?:is|was|my|her|his))*((?:\W+\w+){0,3})", setting.tail)
+    following = after[1].split() if after else []
+    ahead = any(stems(" ".join(following[:size])) in fact.cues for size in (1, 2, 3))
+    return UNSIGNED if ahead or _named(fact.cues, stems(" ".join(setting.head.split()[-5:]))) else 0.0
 
 
 def _number(fact: Fact, setting: Setting, mine: bool) -> float:

@@ -14,6 +14,8 @@ _BREAK = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?;](?!\w)|\n")
 _SEPARATORS = ":=?>|"
 _KEY = re.compile(rf"([^\n.,;{{{_SEPARATORS}]*)[{_SEPARATORS}]+([^{_SEPARATORS}]*)$")
 _CARRIERS = stems("fyi ps re note update info answer details here body text message content subject comment")
+_YOU = re.compile(r"\byour?\b", re.IGNORECASE)
+_DATE_PARTS = stems("year month day")
 _LIMITS = stems("min max minimum maximum limit")
 
 
@@ -66,25 +68,35 @@ class Setting:
         found = (name for name in names if frames.FRAMES[name].search(self.head))
         return any(name not in frames.COPULAS or (self.rests and not self.of_thing) for name in found)
 
-    def linked(self, fact: Fact) -> bool:
+    def linked(self, fact: Fact, loosely: bool = False) -> bool:
         """Whether the field's name leads straight to the value: "age 38", "favourite food is pizza"."""
         lead = frames.LINK.sub("", self.head[-60:]).split()
-        return any(stems(" ".join(lead[-size:])) in fact.cues for size in (1, 2, 3, 5))
+        names = [*fact.cues, *fact.names] if loosely else fact.cues
+        return any(stems(" ".join(lead[-size:])) in names for size in (1, 2, 3, 5))
 
     def keyed(self, fact: Fact) -> bool:
         """Whether the value is filed under the field's name, in an argument, a form or a table."""
-        keys = [(self._label, self._before)]
+        # Whoever fills in a form is its "you".
+        keys = [(_YOU.sub("my", self._label).rstrip("?.: "), self._before)]
         if (last := max(map(self._before.rfind, _SEPARATORS))) >= 0:
             keys += _KEY.findall(self._before[max(last - 50, 0) :])
         # A number or a yes must come first. A word may be any item of a list, but not in a later sentence.
         gap = r"\w" if fact.is_number or fact.answer is not None else r"[.!]\s|\n\n"
         return any(self._names(fact, key) and not re.search(gap, between) for key, between in keys)
 
+    def fills(self, fact: Fact) -> bool:
+        """Whether the value is all of a table's cell, or an item of its list, but for a unit."""
+        if re.search(r"\d[-,./:]$", self._before) or re.match(r"\+|[-,./:]\d", self._after):
+            return False
+        first = re.search(r"(?:^|[,/]|\band )\W*$", self.head)
+        return bool(first) and (self.rests or stems(self.tail) <= frozenset().union(*fact.names))
+
     def _names(self, fact: Fact, key: str) -> bool:
         key = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", key)
         roots = stems(key.lower())
         # A field's looser names must be the whole key: "years" is an age, but not "years of service".
-        if roots & _LIMITS or not (roots in fact.names or any(name <= roots for name in fact.names[:2])):
+        whole = roots in fact.names or roots - _DATE_PARTS in fact.names
+        if roots & _LIMITS or not (whole or any(name <= roots for name in fact.names[:2])):
             return False
         person = follow(words(key), self._owner)[-1]
         return person not in (Person.OTHER, Person.RELATIVE) or bool(roots & fact.names[0] & HOLDERS)

@@ -9,7 +9,10 @@ from itertools import accumulate
 from reticent.guard.draft import Part
 from reticent.guard.fields import claims
 from reticent.guard.fields.facts import Fact
+from reticent.guard.fields.fragments import fragments_of
+from reticent.guard.fields.persons import Person
 from reticent.guard.fields.setting import Setting
+from reticent.guard.fields.tables import Tables
 from reticent.language.fields.kinds import stems
 from reticent.language.readable import Readable
 from reticent.language.values import Span, Text
@@ -41,12 +44,28 @@ class Search:
                     if score := self._score(claims.judge_answer, span, fact):
                         yield fact, span, score, "its value is stated here"
         within = _Cover(whole)
+        if fact.is_number and self._mentions(fact) and self._unjoined:
+            for span in self._unjoined.find(fact.text, fact.text):
+                if not within.holds(*span) and (score := self._tabled(fact, span)):
+                    yield fact, span, score, "its value is in this table"
         for piece in fact.pieces:
             for span in self._text.find(piece.text if len(piece.text) == 1 else fact.name, piece.item):
                 if within.holds(*span) or self._allowed_cover.holds(*span):
                     continue
                 if score := self._score(claims.judge_piece, span, fact, piece):
                     yield fact, span, score, "part of its value is written here"
+        yield from self._fragments(fact, within)
+
+    def _fragments(self, fact: Fact, whole: "_Cover") -> Iterator[Found]:
+        fragments = fragments_of(fact)
+        for fragment in fragments if fragments and self._mentions(fact) else ():
+            if fragment.clue not in self._lower:
+                continue
+            for span in self._text.find(fragment.text, fragment.text):
+                if not whole.holds(*span) and not self._allowed_cover.holds(*span):
+                    said = self._score(claims.judge_fragment, span, fact, fragment)
+                    if score := said or min(self._tabled(fact, span), claims.LIKELY):
+                        yield fact, span, score, "its value is written here, in part or in words"
 
     def _spans(self, fact: Fact) -> list[Span]:
         if fact.answer is None and len(fact.text) > 1:
@@ -65,20 +84,55 @@ class Search:
 
     @cached_property
     def _roots(self) -> frozenset[str]:
+        return stems(self._lower)
+
+    @cached_property
+    def _lower(self) -> str:
         text = Readable(f"{self._part.label} {self._part.text}").text
-        return stems(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+        return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
 
     def _judge(self, fact: Fact, span: Span) -> float:
-        return claims.CERTAIN if fact.distinctive else self._score(claims.judge, span, fact)
+        score = claims.CERTAIN if fact.distinctive else self._score(claims.judge, span, fact)
+        return score if score == claims.CERTAIN else max(score, self._tabled(fact, span))
 
-    def _score(self, judge: Callable[..., float], span: Span, *facts: Fact) -> float:
+    def _tabled(self, fact: Fact, span: Span) -> float:
+        """How surely a table files the value under the field's name, in a record of the owner's."""
+        best = 0.0
+        for filing in self._tables.filings(span) if self._mentions(fact) else ():
+            if filing.person is Person.OTHER and not fact.of_others:
+                continue
+            if self._score(claims.judge_cell, span, fact, within=filing.cell, label=filing.heading):
+                mine = filing.person is Person.OWNER or (filing.person is Person.NOBODY and not filing.shared)
+                best = max(best, claims.CERTAIN if mine else claims.UNSIGNED)
+        return best
+
+    @cached_property
+    def _unjoined(self) -> Text | None:
+        """The text with no comma between digits: in CSV, 38,120 is two numbers."""
+        text, count = re.subn(r",(?<=\d,)(?=\d)", "|", self._part.text)
+        return Text(text) if count and "\n" in text else None
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return Tables(self._part.text, self._owner)
+
+    def _score(
+        self,
+        judge: Callable[..., float],
+        span: Span,
+        *facts: object,
+        within: Span | None = None,
+        label: str | None = None,
+    ) -> float:
         """Judges each setting once, since a text that repeats a value mostly repeats its setting too."""
         (start, end), text = span, self._part.text
-        around = text[max(start - _BEFORE, 0) : start], text[start:end], text[end : end + _AFTER]
-        key = (judge, facts, around)
+        (first, last), label = within or (0, len(text)), self._part.label if label is None else label
+        first, last = max(start - _BEFORE, first), min(end + _AFTER, last)
+        around = text[first:start], text[start:end], text[end:last]
+        key = (judge, facts, around, label)
         if key not in self._scores:
             before, value, after = (Readable(piece).text for piece in around)
-            self._scores[key] = judge(*facts, Setting(before, value, after, self._part.label, self._owner))
+            self._scores[key] = judge(*facts, Setting(before, value, after, label, self._owner))
         return self._scores[key]
 
     def _excused(self, fact: Fact, span: Span, score: float) -> bool:
