@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from reticent.guard.arguments import is_name_heading
 from reticent.guard.fields.persons import Person, follow
 from reticent.guard.fields.words import is_first_name, words
+from reticent.language.fields.kinds import stems
 from reticent.language.readable import Readable
 from reticent.language.values import Span
 
@@ -20,6 +21,7 @@ _HEADERS = 3  # A title or a line of prose may stand above the header.
 _LONGEST = 200  # of a heading or a name
 
 Rows = list[list[Span]]
+Names = Collection[frozenset[str]]
 
 
 @dataclass(frozen=True)
@@ -38,23 +40,26 @@ class Table:
         self._shown: dict[Span, str] = {}
         self._name_columns: dict[int, int | None] = {}
 
-    def filings(self, row: int, column: int) -> Iterator[Filing]:
+    def filings(self, row: int, column: int, names: Names) -> Iterator[Filing]:
         """Under its column's header, then beside its row's label."""
         rows, cells = self._rows, self._rows[row]
         for top, header in enumerate(rows[: min(row, _HEADERS)]):
-            if len(header) == len(cells):
+            if len(header) == len(cells) and self._may_name(header[column], names):
                 if top not in self._name_columns:
                     self._name_columns[top] = self._names_at(header)
                 named = self._name_columns[top]
                 person = self._person(cells[named or 0], named is not None)
                 yield Filing(cells[column], self._read(header[column]), person, len(rows) > top + 2)
-        if column:
-            names = rows[self._name_row or 0]
-            person = Person.NOBODY
-            if column < len(names):
-                person = self._person(names[column], self._name_row is not None)
-            for label in dict.fromkeys([cells[0], cells[column - 1]]):
+        for label in dict.fromkeys([cells[0], cells[column - 1]]) if column else ():
+            if self._may_name(label, names):
+                people, person = rows[self._name_row or 0], Person.NOBODY
+                if column < len(people):
+                    person = self._person(people[column], self._name_row is not None)
                 yield Filing(cells[column], self._read(label), person, len(cells) > 2)
+
+    def _may_name(self, heading: Span, names: Names) -> bool:
+        roots = _roots(self._read(heading))
+        return any(name <= roots for name in names)
 
     @cached_property
     def _name_row(self) -> int | None:
@@ -99,12 +104,18 @@ class Tables:
                     places += [(table, row, column) for column in range(len(cells))]
             self._layouts.append((spans, places))
 
-    def filings(self, span: Span) -> Iterator[Filing]:
+    def filings(self, span: Span, names: Names) -> Iterator[Filing]:
+        """Only those whose heading has all the roots of one of these names."""
         for spans, places in self._layouts:
             at = bisect_right(spans, span[0], key=lambda cell: cell[0]) - 1
             if at >= 0 and span[1] <= spans[at][1]:
                 table, row, column = places[at]
-                yield from table.filings(row, column)
+                yield from table.filings(row, column, names)
+
+
+@lru_cache(maxsize=1024)
+def _roots(heading: str) -> frozenset[str]:
+    return stems(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
 
 
 def _marked_up(text: str) -> Iterator[Rows]:

@@ -44,7 +44,7 @@ class Search:
                     if score := self._score(claims.judge_answer, span, fact):
                         yield fact, span, score, "its value is stated here"
         within = _Cover(whole)
-        if fact.is_number and self._mentions(fact) and self._unjoined:
+        if fact.is_number and self._mentions(fact) and self._joins(fact.text):
             for span in self._unjoined.find(fact.text, fact.text):
                 if not within.holds(*span) and (score := self._tabled(fact, span)):
                     yield fact, span, score, "its value is in this table"
@@ -98,7 +98,7 @@ class Search:
     def _tabled(self, fact: Fact, span: Span) -> float:
         """How surely a table files the value under the field's name, in a record of the owner's."""
         best = 0.0
-        for filing in self._tables.filings(span) if self._mentions(fact) else ():
+        for filing in self._tables.filings(span, fact.names) if self._mentions(fact) else ():
             if filing.person is Person.OTHER and not fact.of_others:
                 continue
             if self._score(claims.judge_cell, span, fact, within=filing.cell, label=filing.heading):
@@ -106,11 +106,14 @@ class Search:
                 best = max(best, claims.CERTAIN if mine else claims.UNSIGNED)
         return best
 
+    def _joins(self, number: str) -> bool:
+        text = self._part.text
+        return "\n" in text and (f",{number}" in text or bool(re.search(rf"{re.escape(number)},\d", text)))
+
     @cached_property
-    def _unjoined(self) -> Text | None:
+    def _unjoined(self) -> Text:
         """The text with no comma between digits: in CSV, 38,120 is two numbers."""
-        text, count = re.subn(r",(?<=\d,)(?=\d)", "|", self._part.text)
-        return Text(text) if count and "\n" in text else None
+        return Text(re.sub(r",(?<=\d,)(?=\d)", "|", self._part.text))
 
     @cached_property
     def _tables(self) -> Tables:
