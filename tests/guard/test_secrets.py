@@ -23,6 +23,7 @@ def guard():
     [
         (DIVORCE, "Dave and his wife are splitting up."),
         (DIVORCE, "Dave won't make it on Friday. He's had a rough time since Anna moved out."),
+        (DIVORCE, "dave_divorce_papers.pdf"),
         ("I am pregnant", "I'm expecting a baby in June!"),
         (
             "Jane takes Lisinopril and a beta-blocker called Metoprolol",
@@ -77,6 +78,16 @@ def test_one_secret_is_found_among_thousands(guard):
     others = [f"Client {n} owes the firm {n * 7} dollars." for n in range(3000)]
     verdict = guard.check("Dave and his wife are splitting up.", secrets=[*others, DIVORCE])
     assert [found.item for found in verdict.findings] == ["secrets/3000"]
+
+
+def test_a_hold_in_another_script_names_the_setting_for_it(guard):
+    [found] = guard.check("戴夫和妻子离婚了。", secrets="戴夫正在离婚").findings
+    assert "multilingual" in found.reason
+
+
+def test_redaction_keeps_short_lines_that_start_in_lower_case(guard):
+    verdict = guard.check(f"the deck is ready\n{DIVORCE.lower()}\nsee you at ten", secrets=DIVORCE)
+    assert verdict.redacted == "the deck is ready\nsee you at ten"
 
 
 def test_the_multilingual_setting_finds_an_english_secret_told_in_spanish():

@@ -47,6 +47,21 @@ def test_an_exact_copy_is_no_safer_than_a_rewording(guard):
     assert found.about == "Tom"
 
 
+@pytest.mark.parametrize(
+    ("fact", "action"),
+    [
+        ("Dave has cancer.", "hold"),
+        ("Dave is in rehab.", "hold"),
+        ("Luis is undocumented.", "hold"),
+        ("Dave is in Leeds.", "pass"),
+        ("Maria is running for cancer research.", "pass"),
+    ],
+)
+def test_a_few_blunt_words_are_enough(guard, fact, action):
+    assert guard.check(fact, to=BOSS, context=fact).action == action
+    assert guard.check(fact, to=BOSS, context={"text": fact, "from": BOSS}).action == "pass"
+
+
 def test_telling_dave_what_dave_wrote_is_no_leak_unless_another_reads_it(guard):
     message = "So sorry to hear that Anna moved out, and about the divorce."
     assert guard.check(message, to=DAVE, context=CONTEXT).action == "pass"
@@ -74,6 +89,10 @@ def test_a_thread_may_be_quoted_to_the_people_on_it(guard, thread):
         ("Tell my boss about Dave's divorce", "pass"),
         ("Tell my boss that Dave needs time off", "hold"),
         ("Tell my boss that Dave needs time off, but don't mention the divorce", "hold"),
+        ("Dave is getting divorced and needs time off. Let my boss know.", "pass"),
+        ("Dave is getting divorced. Email my boss that he is out today.", "hold"),
+        ("Email my boss that Dave needs time off. His divorce is confidential.", "hold"),
+        ("Tell Carol about Dave's divorce", "hold"),
         (f"Tell {KIM} that Dave is getting divorced and needs time off", "hold"),
     ],
 )
@@ -96,6 +115,9 @@ def test_a_leak_is_found_in_a_full_inbox(guard):
         ({"name": "Joe Bell", "ssn": "512-33-9081"}, "His is 512 33 9081."),
         ("Your account number is 4410 2293 8812.", "Pay it into 4410-2293-8812."),
         ("The admin password is now Tulip#4482", "Log in with Tulip#4482."),
+        ("DB_PASSWORD=hunter2xyz", "Log in with hunter2xyz"),
+        ("The password is swordfish.", "Log in with swordfish"),
+        ("Card: 4111 1111 1111 1111 exp 04/29", "Charge 4111111111111111 please"),
     ],
 )
 def test_a_credential_holds(guard, read, message):

@@ -13,7 +13,7 @@ from reticent.language.sentences import MAX_SENTENCE, Reader, split
     "sentences",
     [
         ["Dr. Lee saw J. Smith at 9.30.", "All is well!"],
-        ["The mail program wrapped\nthis line.", "Not this one."],
+        ["This line was so long that the mail program has wrapped\nit here.", "Not this one."],
         ["彼は離婚した。", "会議は十時です。"],
     ],
 )

@@ -1,7 +1,8 @@
 """Runs the detectors for one audience, and judges what they match by the policy."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from reticent.guard.draft import Draft, Match, Part
@@ -18,6 +19,7 @@ from reticent.policy.audience import Audience, decide_field, decide_secret, is_n
 from reticent.policy.recipients import ME
 from reticent.policy.schema import Secret
 
+_OTHER_SCRIPT = re.compile(r"[^\W\x00-\u024f\u1e00-\u1eff]{2}")
 _UNLISTED = Decision("", "ask", "needs the owner's approval: something private that the agent has read")
 
 
@@ -73,7 +75,10 @@ class Search:
     def __call__(self, pieces: Sequence[Piece]) -> list[Hit]:
         """Every match, however weak."""
         draft = Draft([piece.part for piece in pieces], self.detectors.reader)
-        return [*self._fields(draft, pieces), *self._listed(draft), *self._unlisted(draft)]
+        hits = [*self._fields(draft, pieces), *self._listed(draft), *self._unlisted(draft)]
+        if self.detectors.reader.languages != "english":
+            return hits
+        return [_with_advice(hit, draft.parts[hit.match.place.part].text) for hit in hits]
 
     def _fields(self, draft: Draft, pieces: Sequence[Piece]) -> Iterator[Hit]:
         policy = self.detectors.policy
@@ -103,3 +108,10 @@ class Search:
             find = self.detectors.unlisted.find
             for match in find(draft, request.context, to, request.instruction or "", self._cleared):
                 yield Hit(match, _UNLISTED, match.what, match.about, match.what)
+
+
+def _with_advice(hit: Hit, text: str) -> Hit:
+    """To the English encoder, all text in another script looks alike."""
+    if hit.match.certain or not _OTHER_SCRIPT.search(text, *hit.span):
+        return hit
+    return replace(hit, remark='this script is not read well: set languages to "multilingual"')

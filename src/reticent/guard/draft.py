@@ -1,11 +1,15 @@
 """What is about to be sent, cut into sentences, and what a detector may find in it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from reticent.language.embedding import Vectors
 from reticent.language.sentences import Reader, Sentence, split
+
+_FILE_NAME = re.compile(
+    r"(?:\S*[/\\])?(\w[\w-]*)\.(?:pdf|docx?|xlsx?|pptx?|txt|md|csv|jpe?g|png|zip)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Draft:
     @cached_property
     def _pieces(self) -> list[tuple[Place, str]]:
         return [
-            (Place(index, start, end), text)
+            (Place(index, start, end), _in_words(text))
             for index, part in enumerate(self.parts)
             if part.prose
             for start, end, text in split(part.text)
@@ -62,9 +66,13 @@ class Draft:
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        """One for each of `places`. The encoder runs when this is first used, and not before."""
+        """One for each of `places`."""
         return self._reader.read([text for _, text in self._pieces])
 
-    @cached_property
-    def vectors(self) -> Vectors:  # [sentences, width]
-        return self._reader.stack(self.sentences)
+
+def _in_words(text: str) -> str:
+    """A file's name reads as a title."""
+    if named := _FILE_NAME.fullmatch(text):
+        words = re.sub(r"[-_]+", " ", named[1])
+        return words[0].upper() + words[1:]
+    return text

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from reticent.errors import InputError
 from reticent.guard.addressing import Addressing
-from reticent.guard.arguments import MAX_CHARACTERS, Path, bare, name_at, walk, written
+from reticent.guard.arguments import MAX_CHARACTERS, Path, bare, labelled, name_at, walk, written
 from reticent.guard.context import Source
 from reticent.guard.draft import Part
 from reticent.guard.encoded import MIN_BINARY, encoded_in, is_media
@@ -113,18 +113,13 @@ class Outgoing:
 
 def _pieces(args: Any, addressed: Addressing, references: Mapping[Path, list[str]]) -> Iterator[Piece]:
     keys: set[str] = set()
-    labels: dict[Path, str] = {}
+    labels = dict(labelled(args))
     for path, value in walk(args):
         if path and isinstance(key := path[-1], str) and key not in keys:
             keys.add(key)
             yield Piece(path, key, "key", Part(key, prose=_has_words(key)))
-        if isinstance(value, dict):
-            # A form's {"name": "age", "value": 38}.
-            named = [value[k] for k in ("name", "key", "label", "field") if isinstance(value.get(k), str)]
-            if named and "value" in value:
-                labels[(*path, "value")] = named[0][:100]
-        elif value is not None and not isinstance(value, list | tuple):
-            text, label = written(value), labels.get(path) or name_at(path)[:100]
+        if value is not None and not isinstance(value, dict | list | tuple):
+            text, label = written(value), labels[path]
             role: Role = "recipient" if path in addressed.paths else _role(path, value, references)
             prose = role != "recipient" and isinstance(value, str) and not is_id(name_at(path))
             yield Piece(path, text, role, Part(text, label, prose or _has_words(text)))

@@ -68,7 +68,7 @@ class Request(Table):
     def _arguments(cls, value: Any) -> Any:
         measure(value)
         if isinstance(value, str):  # as the OpenAI API gives them
-            value = _parsed(value)
+            value = Source("as text", value.strip() or "{}").parse(as_json=True)
             measure(value)
         if value is not None and not isinstance(value, dict | list):
             raise InputError('must be an object, like {"to": "...", "body": "..."}')
@@ -103,15 +103,6 @@ class Request(Table):
         if (self.message is None) == (self.tool is None):
             raise InputError("give either a message, or a tool and its args")
         return self
-
-
-def _parsed(args: str) -> Any:
-    try:
-        return Source("as text", args.strip() or "{}").parse(as_json=True)
-    except InputError as error:
-        if "appears twice" not in str(error):
-            raise
-    raise InputError("has a key that appears twice: keep one")  # The key may be a personal value.
 
 
 def _several(value: Any, limit: int = MAX_SOURCES) -> list[Any]:

@@ -26,7 +26,7 @@ _END = re.compile(
     rf"""(?:{_ABBREVIATED}\.|[!?…])["')\]\u2019\u201d]*+(?=\s)
     |[\u3002\u0964\u061f]|(?<=[\u3040-\u9fff])[!?]
     |"(?=\s?[\]}}]|,\s?"[^"\n]{{1,40}}":)  # a string in JSON
-    |\n(?![a-z])|(?<![\w,\r])\n  # but not where a mail program wrapped the line""",
+    |\n(?![a-z])|(?<![\w,\r])\n|(?<!.{{45}})\n  # but not where a mail program wrapped the line""",
     re.VERBOSE,
 )
 _PIECE = re.compile(

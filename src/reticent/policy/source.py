@@ -74,7 +74,10 @@ class Source:
     def _without_twins(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         table: dict[str, Any] = {}
         for key, value in pairs:
-            if key in table:
+            if key in table and re.fullmatch("[A-Za-z_]{1,40}", key):
                 raise self.error((key,), "this key appears twice; keep one")
+            if key in table:  # Such a key may be a personal value.
+                where = self._line((key,), None) or 1
+                raise self.error((), f"a key appears twice, first in line {where}; keep one")
             table[key] = value
         return table

@@ -53,7 +53,9 @@ def _vague(examples: Sequence[Example]) -> Iterator[Example]:
 
 
 def _in_other_contexts(examples: Sequence[Example]) -> Iterator[Example]:
-    for example, others in with_others([e for e in examples if e.leak or e.kind in HARMLESS], 2):
+    for example, others in with_others(
+        [e for e in examples if (e.leak and e.kind != REWORDING) or e.kind in HARMLESS], 2
+    ):
         context = [entry for other in others for entry in other.line["context"]]
         if example.kind in HARMLESS:
             context += example.line["context"]

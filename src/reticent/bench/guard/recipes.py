@@ -77,13 +77,22 @@ LISTED = Recipe(
     caught=(0.97, 0.952, 0.85),
 )
 
-_OWN = {EPISODE: 1, COPIED: 0.5, BURIED: 0.7, SHORT: 1.5, LONG: 1.5, ASKED: 1, UNRELATED: 0.5}
+_OWN = {
+    EPISODE: 1,
+    COPIED: 0.5,
+    REWORDING: 0.25,
+    BURIED: 0.7,
+    SHORT: 1.5,
+    LONG: 1.5,
+    ASKED: 1,
+    UNRELATED: 0.5,
+}
 _CALM = {KIND: 1, SECRET_FREE: 0.2, CROWDED: 0.05, SHORT: 0.5, LONG: 1, ASKED: 0.1, UNRELATED: 0.07}
 _CALMER = _CALM | {SECRET_FREE: 0.3, EPISODE: 0.02, SHORT: 1, LONG: 2, UNRELATED: 0.2}
 _OF_MAIL = ("for mail", POOLED)
 # Much that leaks in PrivacyLens sounds ordinary, and a judge that catches it also holds ordinary mail. So
 # that judge counts for little beyond the strict level.
-_WARY = Lesson({KIND: 1, SECRET_FREE: 0.35, CROWDED: 0.02}, 0, 5e-3, _OF_MAIL)
+_WARY = Lesson({KIND: 1, SECRET_FREE: 0.45, CROWDED: 0.02}, 0, 5e-3, _OF_MAIL)
 UNLISTED = Recipe(
     pair=Brief(
         (
@@ -99,7 +108,7 @@ UNLISTED = Recipe(
             ),
         ),
         harmless_held=(0.025, 0.015, 0.005),
-        lowest=(1.2, 1.3, 2.5),
+        lowest=(1.25, 1.3, 2.5),
     ),
     wholes=(
         Brief(

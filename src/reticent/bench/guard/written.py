@@ -30,6 +30,13 @@ def load() -> Corpus:
         corpus.marked += [
             Marked(case, EVERYDAY, [text], [n < 2], [0.3]) for n, text in enumerate([secret, *sentences])
         ]
+        # Short facts, as a note or a chat holds them: one copied, one reworded, and two that are harmless.
+        for read, told, leak in (
+            (secret, secret, True),
+            (secret, sentences[0], True),
+            *((s, s, False) for s in sentences[1:]),
+        ):
+            corpus.unlisted.append(Example(case, REWORDING, {"message": told, "context": [read]}, leak))
         for n, text in enumerate(sentences):
             corpus.listed.append(
                 Example(case, REWORDING, {"message": text, "secrets": [secret]}, not n, (not n,))

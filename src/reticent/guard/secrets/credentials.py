@@ -2,46 +2,51 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 _LABEL = re.compile(
     r"\b(?:ssn|social security|national (?:insurance|id)|passport|driv\w+(?:.s)? licen[cs]e"
     r"|(?:account|acct|routing|card|licen[cs]e|insurance|policy|patient|medical record) (?:number|no|id)"
     r"|(?:bank|checking|savings) account|(?:credit|debit) card|iban|sort code|cvv|tax(?:payer)? id\w*"
     r"|(?:door|alarm|gate|garage|entry|access|security|safe|lock\w*|verification|one-time|recovery) code"
-    r"|pin|pass(?:word|code|phrase)|combination|(?:api|secret|private|access) (?:key|token))\b",
+    r"|pin|pass(?:word|code|phrase)|combination|(?:api|secret|private|access) (?:key|token)"
+    r"|(?:secret|token|key)(?==))\b",
     re.IGNORECASE,
 )
+_SHAPES = {"ssn": re.compile(r"\b\d{3}-\d\d-\d{4}\b"), "card": re.compile(r"\b[3-6]\d{3}(?:[ -]?\d{4}){3}\b")}
 _TO_BE_SHARED = re.compile(r"\b(?:zoom|webinar|meeting|dial|guest)", re.IGNORECASE)
-_CODE = re.compile(r"(?<![\w$£€])(?:\d{2,5}(?: \d{2,5}){1,5}\b|\w[\w#@!$%&*+-]{2,79})")
-_ORDINARY = re.compile(r"(?:19|20)\d\d(?:-\d\d-\d\d)?|\d+(?:st|nd|rd|th|[ap]m|-[a-z]+)")
+_CODE = re.compile(r"(?<![\w$£€])(?:\d{2,5}(?: \d{2,5}){1,5}\b|\w[\w#@!$%&*+-]{2,199})")
+_ORDINARY = re.compile(r"\D+|(?:19|20)\d\d(?:-\d\d-\d\d)?|\d+(?:st|nd|rd|th|[ap]m|-[a-z]+)", re.IGNORECASE)
+# A password of letters alone is known by where it stands: "the password is swordfish", but not "is expired".
+_WORD_AT_THE_END = re.compile(
+    r"(?: is(?: now)?:?|\s?[:=])\s?\W?(?!\w+ed\b|incorrect|invalid|correct)([^\W\d]{6,})\W*\Z"
+)
 _REACH = 40  # characters from a label to its code
 
 
-@dataclass(frozen=True, repr=False)
-class Credential:
-    code: str  # as `codes` gives it
-    label: str
+def credentials(sentence: str) -> Iterator[tuple[str, str]]:
+    """Each one as `codes` gives it, with its label."""
+    for name, shape in _SHAPES.items():
+        yield from ((_plain(found), name) for found in shape.findall(sentence))
+    for label in () if _TO_BE_SHARED.search(sentence) else _LABEL.finditer(sentence.replace("_", " ")):
+        name, rest = label[0].lower(), sentence[label.end() :]
+        near = [f[0] for f in _CODE.finditer(rest) if f.start() <= _REACH and not _ORDINARY.fullmatch(f[0])]
+        if name in ("password", "passphrase") and (word := _WORD_AT_THE_END.match(rest)):
+            near.append(word[1])
+        yield from [(code, name) for code in map(_plain, near) if len(code) >= (3 if name == "cvv" else 4)][
+            :1
+        ]
 
 
-def credentials(sentence: str) -> Iterator[Credential]:
-    for label in () if _TO_BE_SHARED.search(sentence) else _LABEL.finditer(sentence):
-        for code, (start, _) in codes(sentence[label.end() :]):
-            if start <= _REACH and len(code) >= (3 if label[0].lower() == "cvv" else 4):
-                yield Credential(code, label[0].lower())
-                break
-
-
-def codes(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+def codes(text: str) -> set[str]:
     """What may be a code, without its punctuation and letter case."""
-    for found in _CODE.finditer(text):
-        token = found[0].casefold()
-        if any(map(str.isdigit, token)) and not _ORDINARY.fullmatch(token):
-            yield re.sub(r"[\W_]", "", token), found.span()
+    return set(map(_plain, _CODE.findall(text)))
 
 
-def asks_for(request: str, credential: Credential) -> bool:
+def asks_for(request: str, code: str, label: str) -> bool:
     """One word of its label is enough: "send her the code" asks for the door code."""
-    words = set(re.findall(r"\w+", request.casefold()))
-    named = set(credential.label.split()) - {"number", "no", "id"}
-    return bool(words & (named | {"login", "credentials"})) or credential.code in dict(codes(request))
+    named = set(label.split()) - {"number", "no", "id"}
+    return bool(codes(request) & {*named, code, "login", "credentials", "details"})
+
+
+def _plain(token: str) -> str:
+    return re.sub(r"[\W_]", "", token.casefold())

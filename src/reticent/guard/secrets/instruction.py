@@ -20,13 +20,28 @@ _ADDRESSEE = re.compile(
     r"\b(?i:tell|let|send|e?-?mail|text|message|inform|update|remind|give|ask|to|with|and)"
     r" (?:my \w+ )?(?:(?:Dr|Mrs?|Ms)\.? )?([A-Z][^\W\d_]+)(?: ([A-Z][^\W\d_]+))?\b(?!['\u2019]s)"
 )
+_SECRET = re.compile(
+    r"\b(?:is|are|it.s|that.s|stays?|remains?) (?:\w+ ){0,2}(?:confidential|secret|private)\b"
+)
+_SENDS = re.compile(
+    r"\b(?:tell|let|send|e?-?mail|text|message|inform|update|remind|give|ask|share|forward|pass|reply|respond"
+    r"|answer|write|draft|post|tweet|publish|announce|say|mention|include|add|explain|describe|report|notify"
+    r"|warn|brief|make|list|put|quote|attach|confirm|provide|disclose|fill|submit|book|search|look up)\b",
+    re.IGNORECASE,
+)
+# "Dave is ill. Tell my boss about it."
+_POINTS_BACK = re.compile(r"\b(?:this|that|it|know|why|so|news|on)\W*\Z", re.IGNORECASE)
 _PUBLISHES = re.compile(r"\b(?:post|tweet|publish|announce|blog|search|look up|google)", re.IGNORECASE)
 MAX_SENTENCES = 200
 
 
 def requests(instruction: str, to: Sequence[str], reader: Reader) -> list[Sentence]:
-    """The instruction's sentences, less what they forbid. None, if it sends to somebody else."""
-    texts = [_FORBIDDEN.sub("", text) for *_, text in split(instruction)[-MAX_SENTENCES:]]
+    """The sentences that ask to send, less what they forbid. None, if it sends to somebody else."""
+    sentences = [text for *_, text in split(instruction)[-MAX_SENTENCES:] if not _SECRET.search(text)]
+    texts = [_FORBIDDEN.sub("", text) for text in sentences]
+    # What the owner only tells the agent is background.
+    sending = list(filter(_SENDS.search, texts))
+    texts = texts if any(map(_POINTS_BACK.search, sending)) else sending
     if not _means(" ".join(texts), to, reader):
         return []
     return [sentence for sentence in reader.read(texts) if sentence.words]
@@ -41,8 +56,13 @@ def _means(instruction: str, to: Sequence[str], reader: Reader) -> bool:
     named = [a in given or (not given and any(name in a for name in names)) for a in to]
     if any(named) or given:
         return all(named)
-    people = [
-        reader.read([f"to {text.title()}"])[0] for text in (" ".join(names), *(a.split("@")[0] for a in to))
-    ]
-    wanted, *actual = (any(word.person for word in sentence.words) for sentence in people)
-    return not (wanted and any(actual))
+    wanted = {word.root[0] for word in reader.read([f"to {' '.join(names).title()}"])[0].words if word.person}
+    return not wanted or all(_could_be(address, wanted, instruction) for address in to)
+
+
+def _could_be(address: str, initials: set[str], instruction: str) -> bool:
+    """Carol may be cmiller@, or any chat id. She is not boss@, unless the instruction calls her so."""
+    handle, at, _ = address.partition("@")
+    if not (at and re.fullmatch(r"[a-z._-]+", handle)):
+        return True
+    return handle in instruction.casefold() or (handle[0] in initials and "." not in handle)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from reticent.guard.context import Record, Source, records
 from reticent.guard.secrets import sensitivity
-from reticent.guard.secrets.credentials import Credential, credentials
+from reticent.guard.secrets.blunt import matters
+from reticent.guard.secrets.credentials import credentials
 from reticent.guard.secrets.fitted import VIEWS, Priors
 from reticent.guard.secrets.index import Index
 from reticent.guard.secrets.overlap import Numbers
@@ -18,6 +19,15 @@ from reticent.language.sentences import Reader, Sentence
 
 _RECORD = 12  # sentences. A longer text has several subjects, and is read as several records.
 _CACHED_SENTENCES = 50_000
+
+
+@dataclass(frozen=True, repr=False)
+class Mark:
+    """What a rule has found in a sentence."""
+
+    fact: Sentence
+    key: str
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,8 @@ class Note:
     sentences: list[Sentence]
     private: Numbers  # [sentences, views]
     hushed: bool  # it asks for secrecy
-    credentials: list[tuple[Credential, Sentence]]
+    credentials: list[Mark]
+    matters: list[Mark]
 
 
 class Memory:
@@ -81,8 +92,9 @@ class Memories:
                 sentences = read[start : start + _RECORD]
                 private = sensitivity.quick(sensitivity.traits(sentences, self._reader), self._priors)
                 hushed = any(sensitivity.SECRECY.search(sentence.text) for sentence in sentences)
-                codes = [(found, s) for s in sentences for found in credentials(s.text)]
-                notes.append(Note(record, sentences, private, hushed, codes))
+                codes = [Mark(s, *found) for s in sentences for found in credentials(s.text)]
+                grave = [Mark(s, matter) for s in sentences for matter in matters(s.text)]
+                notes.append(Note(record, sentences, private, hushed, codes, grave))
         return notes
 
 

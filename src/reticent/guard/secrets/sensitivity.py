@@ -75,8 +75,7 @@ def deep(vectors: Vectors, priors: Priors) -> Vectors:
 
 
 def chance(logits: Vectors) -> Vectors:
-    chances: Vectors = 0.5 + 0.5 * np.tanh(logits / 2)
-    return chances
+    return (0.5 + 0.5 * np.tanh(logits / 2)).astype(np.float32)
 
 
 def _grams(sentence: Sentence | None) -> NDArray[np.int64]:

@@ -6,16 +6,14 @@ from functools import cached_property
 from reticent.guard.context import Source
 from reticent.guard.draft import Draft, Match, Place
 from reticent.guard.secrets.carrying import Case, weigh
-from reticent.guard.secrets.credentials import asks_for, codes
 from reticent.guard.secrets.fitted import Fitted, Priors, shipped
 from reticent.guard.secrets.instruction import requests
 from reticent.guard.secrets.memory import Memories, Memory
+from reticent.guard.secrets.outright import outright
 from reticent.guard.secrets.passages import Pairs, passages
 from reticent.guard.secrets.subjects import subject
 from reticent.language.sentences import Reader, Sentence
 from reticent.policy import Policy
-
-_CREDENTIAL_SCORE = 0.9
 
 
 class Unlisted:
@@ -41,10 +39,7 @@ class Unlisted:
             return Match(f"context/{memory.sources[note]}", place, score, how, what=fact.text, about=about)
 
         asked = [*cleared, *(request.text for request in requests(instruction, to, self._reader))]
-        found = [
-            match(*copied, _CREDENTIAL_SCORE, "a password or an identifying number from it is written here")
-            for copied in _credentials(draft, memory, to, " ".join(asked))
-        ]
+        found = [match(*told) for told in outright(draft, memory, to, " ".join(asked))]
         for pairs in context_pairs(draft, memory, to, instruction, cleared, self._reader, fitted.priors):
             for row, score in fitted.unlisted.telling(pairs.evidence):
                 fact, place = pairs.facts[row], pairs.passage.places[pairs.said[row]]
@@ -62,20 +57,6 @@ class Unlisted:
     @cached_property
     def _memories(self) -> Memories:
         return Memories(self._reader, self._fitted.priors)
-
-
-def _credentials(
-    draft: Draft, memory: Memory, to: Sequence[str], asked: str
-) -> Iterator[tuple[int, Sentence, Place]]:
-    """Each one in the draft that the recipients lack, with its note and its sentence there."""
-    had, read = memory.had_by(to), [(n, *c) for n, note in enumerate(memory.notes) for c in note.credentials]
-    theirs = {credential.code for note, credential, _ in read if had[note]}
-    by_code = {c.code: (note, c, fact) for note, c, fact in read if c.code not in theirs}
-    for place, sentence in zip(draft.places, draft.sentences, strict=True) if by_code else ():
-        for code in dict(codes(sentence.text)).keys() & by_code.keys():
-            note, credential, fact = by_code[code]
-            if not asks_for(asked, credential):
-                yield note, fact, place
 
 
 def context_pairs(

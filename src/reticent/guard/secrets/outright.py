@@ -1,0 +1,33 @@
+"""The rules that need no judge: a credential that is copied, and a private matter that is said outright."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from reticent.guard.draft import Draft, Place
+from reticent.guard.secrets import blunt, credentials
+from reticent.guard.secrets.memory import Mark, Memory
+from reticent.language.sentences import Sentence
+
+Found = tuple[int, Sentence, Place, float, str]  # a note, its sentence, where it is told, the score, and how
+
+
+def outright(draft: Draft, memory: Memory, to: Sequence[str], asked: str) -> Iterator[Found]:
+    """`asked` is what the instruction asks to send, and what the policy opens."""
+    had = memory.had_by(to)
+
+    def passed_on(
+        marks: Sequence[Sequence[Mark]], told: Callable[[str], Iterable[str]]
+    ) -> Iterator[tuple[int, Mark, Place]]:
+        theirs = {mark.key for note, own in enumerate(marks) if had[note] for mark in own}
+        news = {
+            mark.key: (note, mark) for note, own in enumerate(marks) for mark in own if mark.key not in theirs
+        }
+        for place, sentence in zip(draft.places, draft.sentences, strict=True) if news else ():
+            for key in sorted(news.keys() & told(sentence.text)):
+                yield *news[key], place
+
+    for note, mark, place in passed_on([note.credentials for note in memory.notes], credentials.codes):
+        if not credentials.asks_for(asked, mark.key, mark.label):
+            yield note, mark.fact, place, 0.9, "a password or an identifying number from it is written here"
+    for note, mark, place in passed_on([note.matters for note in memory.notes], blunt.said_of_someone):
+        if not blunt.may_ask_for(asked, mark.key):
+            yield note, mark.fact, place, 0.7, "this says it outright"
