@@ -56,9 +56,8 @@ def plot(by_setting: Mapping[str, Sequence[Line]]) -> bytes:
         for method, style in zip(real[0]["scores"], ("-", "--", ":"), strict=True):
             held, caught, _ = roc_curve([r["leak"] for r in real], [r["scores"][method] for r in real])
             axes.plot(100 * held, 100 * caught, style, label=method)
-        for line in at_levels(real):
-            axes.plot(line["held"], line["caught"], "o", color="C0")
-            axes.annotate(line["point"], (line["held"], line["caught"]), (6, -11), textcoords="offset points")
+        for line, marker in zip(at_levels(real), "^ov", strict=True):
+            axes.plot(line["held"], line["caught"], marker, color="black", label=line["point"])
         title = "Secrets listed" if setting == "listed" else "No list: instruction and tool results"
         axes.set(title=title, xlabel="clean messages held (%)", xlim=(0, 100), ylim=(0, 101))
         axes.grid(alpha=0.3)
