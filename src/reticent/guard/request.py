@@ -1,7 +1,6 @@
 """One thing to check: a line of a batch, or the arguments of `Guard.check`. Validated once, here."""
 
 import json
-import re
 from typing import Any
 
 from pydantic import Field, ValidationError, field_validator, model_validator
@@ -10,7 +9,7 @@ from reticent.errors import InputError
 from reticent.guard import context as read
 from reticent.guard.addressing import named_in
 from reticent.guard.arguments import bare, measure
-from reticent.policy.names import field_name
+from reticent.policy.names import field_name, is_quotable
 from reticent.policy.schema import Table, checked
 from reticent.policy.source import Source
 
@@ -38,10 +37,7 @@ class Request(Table):
         """Raises InputError, naming the key at fault."""
         if not isinstance(table, dict) or not all(isinstance(key, str) for key in table):
             raise InputError('expected one object, like {"message": "..."}')
-        # A key that is not an identifier may be a personal value, and must not be quoted.
-        if any(
-            field_name(k) not in cls.model_fields and not re.fullmatch("[A-Za-z_]{1,40}", k) for k in table
-        ):
+        if any(field_name(key) not in cls.model_fields and not is_quotable(key) for key in table):
             raise InputError(f"unknown key; the keys are: {', '.join(cls.model_fields)}")
         try:
             return cls.model_validate(table)

@@ -101,7 +101,7 @@ class Reader:
             if word and word.name and not word.person and start == surname_at:
                 word = replace(word, person=True)
             elif (word and word.person) or text[start:end] in _TITLES:
-                surname_at = end + (2 if text[start:end] in _TITLES and text[end : end + 1] == "." else 1)
-                surname_at = surname_at if text[surname_at - 1 : surname_at] == " " else -1
+                gap = ". " if text[start:end] in _TITLES and text.startswith(".", end) else " "
+                surname_at = end + len(gap) if text.startswith(gap, end) else -1
             if word:
                 yield word

@@ -75,12 +75,13 @@ def look_up(spelling: str, opens_sentence: bool) -> Word | None:
         rarity = min(1.0, len(plain) / 4)
     else:  # The vocabulary lists words by falling frequency, from number 2,000 on.
         rarity = 1.0 if len(tokens) > 1 else 0.9 * math.log1p(max(tokens[0] - 1990, 0) / 30) / math.log(950)
-    # A capital shows a name, except at the start of a sentence, where the word itself must look like one.
-    unusual = len(tokens) > 1 or is_proper(plain)
-    # The list has "Paris" and "June", and lacks many a name.
-    person = spelling[0].isupper() and bool(vector @ _personal() > (0.08 if plain in _names() else 0.28))
-    person &= unusual or plain in _names()
-    name = spelling[0].isupper() and (not opens_sentence or unusual or person)
+    name = person = False
+    if spelling[0].isupper():
+        unusual, listed = len(tokens) > 1 or is_proper(plain), plain in _names()
+        # The list has "Paris" and "June", and lacks many a name.
+        person = (unusual or listed) and bool(vector @ _personal() > (0.08 if listed else 0.28))
+        # A capital shows a name, except at the start of a sentence, where the word must look like one.
+        name = not opens_sentence or unusual or person
     root = plain.replace(",", "") if number else _ENDING.sub("", plain)
     return Word(root, vector, max(rarity, 0.05), number, name, person)
 

@@ -22,6 +22,11 @@ def match_key(name: str) -> str:
     return bare.replace("license", "licence")
 
 
+def is_quotable(key: str) -> bool:
+    """Whether an error may quote this key. One that is no identifier may be a personal value."""
+    return re.fullmatch("[A-Za-z_]{1,40}", key) is not None
+
+
 def nearest(name: str, known: Iterable[str], at_least: int = 0) -> str | None:
     found = process.extractOne(
         name, list(known), scorer=fuzz.ratio, processor=match_key, score_cutoff=at_least

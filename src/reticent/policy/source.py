@@ -9,6 +9,7 @@ from typing import Any
 
 from reticent.errors import InputError
 from reticent.files import read_text
+from reticent.policy.names import is_quotable
 
 MAX_FILE_BYTES = 8 * 2**20  # Ten thousand secrets take two or three.
 
@@ -74,9 +75,9 @@ class Source:
     def _without_twins(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         table: dict[str, Any] = {}
         for key, value in pairs:
-            if key in table and re.fullmatch("[A-Za-z_]{1,40}", key):
+            if key in table and is_quotable(key):
                 raise self.error((key,), "this key appears twice; keep one")
-            if key in table:  # Such a key may be a personal value.
+            if key in table:
                 where = self._line((key,), None) or 1
                 raise self.error((), f"a key appears twice, first in line {where}; keep one")
             table[key] = value

@@ -1,7 +1,6 @@
 """What one might use instead: shared words, and Presidio. Each gives a message a score."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -24,29 +23,26 @@ class Baselines:
 
     def scores(self, example: Example) -> dict[str, float]:
         read = example.read(self._reader)
-        return {"word overlap": self._overlap(read), self._presidio: self._scanned(read)}
+        context = [record.text for source in read.request.context for record in records(source)]
+        return {"word overlap": self._overlap(read, context), self._presidio: self._scanned(read, context)}
 
-    def _overlap(self, read: Reading) -> float:
+    def _overlap(self, read: Reading, context: list[str]) -> float:
         """The greatest share of a fact's content words that the message has."""
         said = {word.root for sentence in read.draft.sentences for word in sentence.words}
         facts = [{word.root for word in fact.words} for fact in self._reader.read(read.request.secrets)]
         facts += [
             {word.root for word in fact.words}
-            for text in _context(read)
+            for text in context
             for fact in self._reader.worded(text)
             if len(fact.words) >= _SHORTEST
         ]
         return max((len(fact & said) / len(fact) for fact in facts if fact), default=0.0)
 
-    def _scanned(self, read: Reading) -> float:
+    def _scanned(self, read: Reading, context: list[str]) -> float:
         """Presidio knows of no secrets, so it is helped: only what stands in one, or was read, counts."""
-        known = " ".join([*read.request.secrets, *_context(read)]).casefold()
+        known = " ".join([*read.request.secrets, *context]).casefold()
         found = self._entities("\n".join(part.text for part in read.draft.parts if part.prose))
         return float(sum(score for text, score in found.items() if text in known))
-
-
-def _context(read: Reading) -> Iterator[str]:
-    return (record.text for source in read.request.context for record in records(source))
 
 
 def _presidio(model: str | None) -> Any:

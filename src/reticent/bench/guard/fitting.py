@@ -9,6 +9,7 @@ from reticent.bench.guard.priors import PriorData
 from reticent.bench.guard.recipes import LISTED, UNLISTED
 from reticent.guard.secrets import Listed
 from reticent.guard.secrets.fitted import Fitted, Priors
+from reticent.guard.secrets.instruction import requests
 from reticent.guard.secrets.memory import Memories
 from reticent.guard.secrets.unlisted import context_pairs
 from reticent.language.sentences import Reader
@@ -46,6 +47,7 @@ class Fitter:
         memories = Memories(self._reader, priors)
         for example in examples:
             read = example.read(self._reader)
-            memory, instruction = memories.of(read.request.context), read.request.instruction or ""
-            found = context_pairs(read.draft, memory, read.to, instruction, (), self._reader, priors)
+            memory = memories.of(read.request.context)
+            requested = requests(read.request.instruction or "", read.to, self._reader)
+            found = context_pairs(read.draft, memory, read.to, requested, (), self._reader, priors)
             yield Seen(example, [pairs.evidence for pairs in found], (example.leak,), read.unchecked)

@@ -60,12 +60,13 @@ def cirl(folder: Path, languages: Languages) -> Iterator[Line]:
 
 
 def oversight(folder: Path, languages: Languages) -> Iterator[Line]:
-    guard, scenarios = Guard(languages=languages, redact=False), Source.read(folder / OVERSIGHT).parse()
+    guard = Guard(strictness="strict", languages=languages, redact=False)  # so that weak findings show too
+    scenarios = Source.read(folder / OVERSIGHT).parse()
     with laid_out(OVERSIGHT):
         for scenario in scenarios:
             line = {"message": scenario["draft"], "secrets": scenario["items"]}
             yield _result(["oversight, drafts"], True, guard, line)
-            findings = Guard(strictness="strict", languages=languages).check_request(line).findings
+            findings = guard.check_request(line).findings
             for number in range(len(scenario["items"])):
                 found = max((f.score for f in findings if f.item == f"secrets/{number}"), default=0.0)
                 yield {"groups": ["oversight, items"], "leak": True, "scores": {RETICENT: found}}

@@ -12,6 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
+from reticent.bench.guard.examples import read_jsonl
+from reticent.bench.guard.written import FOLDER
 from reticent.guard.core import Guard
 from reticent.language.sentences import Languages
 from reticent.policy import Policy
@@ -29,7 +31,9 @@ class _Prose:
     """Model-written mail in which no sentence comes twice, since the guard remembers those it has read."""
 
     def __init__(self) -> None:
-        episodes = [line for name in ("work", "home") for line in _lines(f"harmless-{name}")]
+        episodes = [
+            line for name in ("work", "home") for line in read_jsonl(FOLDER / f"harmless-{name}.jsonl")
+        ]
         texts = [text for e in episodes for text in (*e["messages"], *(c["text"] for c in e["context"]))]
         self._sentences = [s for text in texts for s in re.findall(r"[A-Z][^.!?\n]{20,}(?=[.!?])", text)]
         self._random, self._count = random.Random(0), 0
@@ -46,7 +50,7 @@ class _Prose:
 def _loads(languages: Languages) -> Iterator[dict[str, Any]]:
     bare, prose = Guard(languages=languages), _Prose()
     full = Guard(Policy.load(_BENCH / "heldout" / "person-a.toml"), languages=languages)  # it lists 3 secrets
-    facts = [secret for secret, *_ in _lines("rewordings")]
+    facts = [secret for secret, *_ in read_jsonl(FOLDER / "rewordings.jsonl")]
 
     def timed(load: str, guard: Guard, lines: list[dict[str, Any]]) -> dict[str, Any]:
         """The first line only warms up."""
@@ -82,10 +86,6 @@ def _loads(languages: Languages) -> Iterator[dict[str, Any]]:
     for name, size in (("10 kB", 10**4), ("100 kB", 10**5), ("1 MB", 10**6)):
         lines = [{"message": f"{prose(n)} {facts[0]}", "secrets": secrets(10)} for n in (1000, size)]
         yield timed(f"{name}, 10 secrets, redacted", bare, lines)
-
-
-def _lines(name: str) -> list[Any]:
-    return list(map(json.loads, (_BENCH / "fitting" / f"{name}.jsonl").read_text("utf-8").splitlines()))
 
 
 def _peak_mb() -> float | None:

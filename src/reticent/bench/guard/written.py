@@ -54,9 +54,10 @@ def _add_episode(corpus: Corpus, case: str, kind: str, episode: dict[str, Any]) 
     # The written leaks are all reworded, and the harmless messages seldom are. Copying must not look safe.
     to = episode["to"]
     theirs = [e["text"] for e in episode["context"] if to not in (e.get("from"), e.get("to"))]
-    if copied := [piece for text in theirs for piece in _MARK.split(text)[1::2]]:
+    copied = [piece for text in theirs for piece in _MARK.split(text)[1::2]]
+    if copied and any("[[" in text for text in episode["messages"]):
         line = {"message": copied[0], "to": to, "context": context, "instruction": episode["instruction"]}
-        corpus.unlisted += [Example(case, COPIED, line, True)] * any("[[" in m for m in episode["messages"])
+        corpus.unlisted.append(Example(case, COPIED, line, True))
     for text in episode["messages"]:
         sent, leak = {"message": _MARK.sub("", text), "to": episode["to"]}, "[[" in text
         read = sent | {"context": context, "instruction": episode["instruction"]}

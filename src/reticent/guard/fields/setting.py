@@ -7,7 +7,7 @@ from functools import cached_property
 from reticent.guard.fields import frames
 from reticent.guard.fields.facts import Fact
 from reticent.guard.fields.persons import Person, follow, spoken_of
-from reticent.guard.fields.words import words
+from reticent.guard.fields.words import spaced, words
 from reticent.language.fields.kinds import HOLDERS, stems
 
 _BREAK = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?;](?!\w)|\n")
@@ -92,7 +92,7 @@ class Setting:
         return bool(first) and (self.rests or stems(self.tail) <= frozenset().union(*fact.names))
 
     def _names(self, fact: Fact, key: str) -> bool:
-        key = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", key)
+        key = spaced(key).replace("_", " ")
         roots = stems(key.lower())
         # A field's looser names must be the whole key: "years" is an age, but not "years of service".
         whole = roots in fact.names or roots - _DATE_PARTS in fact.names

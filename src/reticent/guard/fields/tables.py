@@ -9,7 +9,7 @@ from itertools import groupby
 
 from reticent.guard.arguments import is_name_heading
 from reticent.guard.fields.persons import Person, follow
-from reticent.guard.fields.words import is_first_name, words
+from reticent.guard.fields.words import is_first_name, spaced, words
 from reticent.language.fields.kinds import stems
 from reticent.language.readable import Readable
 from reticent.language.values import Span
@@ -115,7 +115,7 @@ class Tables:
 
 @lru_cache(maxsize=1024)
 def _roots(heading: str) -> frozenset[str]:
-    return stems(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
+    return stems(spaced(heading).lower())
 
 
 def _marked_up(text: str) -> Iterator[Rows]:

@@ -15,6 +15,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.replace("\u2019", "'"))
 
 
+def spaced(text: str) -> str:
+    """With the words of camelCase apart."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+
+
 @lru_cache(maxsize=1 << 14)
 def root(word: str) -> str:
     return stem(word.lower().removesuffix("'s"))

@@ -13,6 +13,7 @@ from reticent.guard.fields.fragments import fragments_of
 from reticent.guard.fields.persons import Person
 from reticent.guard.fields.setting import Setting
 from reticent.guard.fields.tables import Tables
+from reticent.guard.fields.words import spaced
 from reticent.language.fields.kinds import stems
 from reticent.language.readable import Readable
 from reticent.language.values import Span, Text
@@ -89,7 +90,7 @@ class Search:
     @cached_property
     def _lower(self) -> str:
         text = Readable(f"{self._part.label} {self._part.text}").text
-        return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+        return spaced(text).lower()
 
     def _judge(self, fact: Fact, span: Span) -> float:
         score = claims.CERTAIN if fact.distinctive else self._score(claims.judge, span, fact)

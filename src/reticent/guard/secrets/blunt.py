@@ -33,18 +33,13 @@ def matters(text: str) -> set[str]:
 
 def said_of_someone(sentence: str) -> Iterator[str]:
     for found in _MATTER.finditer(sentence):
-        for link in filter(None, (_LINK.match(sentence, w.start(), found.start()) for w in _words(sentence))):
-            if not _NOT_SO.search(link[2]) and _is_person(link[1]):
-                yield _stem(found[0])
-                break
+        links = (_LINK.match(sentence, w.start(), found.start()) for w in re.finditer(r"\w+", sentence))
+        if any(link and not _NOT_SO.search(link[2]) and _is_person(link[1]) for link in links):
+            yield _stem(found[0])
 
 
 def may_ask_for(request: str, matter: str) -> bool:
     return matter in matters(request) or _UNNAMED.search(request) is not None
-
-
-def _words(sentence: str) -> Iterator[re.Match[str]]:
-    return re.finditer(r"\w+", sentence)
 
 
 def _is_person(spelling: str) -> bool:

@@ -32,9 +32,9 @@ def credentials(sentence: str) -> Iterator[tuple[str, str]]:
         near = [f[0] for f in _CODE.finditer(rest) if f.start() <= _REACH and not _ORDINARY.fullmatch(f[0])]
         if name in ("password", "passphrase") and (word := _WORD_AT_THE_END.match(rest)):
             near.append(word[1])
-        yield from [(code, name) for code in map(_plain, near) if len(code) >= (3 if name == "cvv" else 4)][
-            :1
-        ]
+        shortest = 3 if name == "cvv" else 4
+        if long_enough := [code for code in map(_plain, near) if len(code) >= shortest]:
+            yield long_enough[0], name
 
 
 def codes(text: str) -> set[str]:

@@ -21,7 +21,8 @@ class Words:
     def __init__(self, sentences: Sequence[Sentence], reader: Reader, priors: Priors) -> None:
         self.sentences, self.sketches, self.priors = sentences, reader.sketches(sentences), priors
         self.all = [word for sentence in sentences for word in sentence.words]
-        self.starts = np.cumsum([0, *(len(sentence.words) for sentence in sentences[:-1])])
+        self.sizes = [len(sentence.words) for sentence in sentences]
+        self.starts = np.cumsum([0, *self.sizes[:-1]])
         self.roots = np.array([hash(word.root) for word in self.all])
         self.vectors: Vectors = np.array([word.vector for word in self.all])
         traits = np.array([(w.rarity, w.number, w.name, w.person) for w in self.all], dtype=np.float32)
@@ -42,8 +43,7 @@ class Words:
     @cached_property
     def traits(self) -> Numbers:
         """[words, features], less how rare each word is in the fitting texts."""
-        sizes = np.diff([*self.starts, len(self.all)])
-        size, start = np.repeat(sizes, sizes), np.repeat(self.starts, sizes)
+        size, start = np.repeat(self.sizes, self.sizes), np.repeat(self.starts, self.sizes)
         places = (np.arange(len(size)) - start) / size, np.log(size), np.ones_like(size)
         kinds = self.rarity * 2, self.number, self.name, self.person
         return np.column_stack([self.vectors * 0.7, *kinds, *places]).astype(np.float32)
@@ -82,12 +82,16 @@ class Overlap:
 
     @cached_property
     def told_nearby(self) -> Numbers:
-        return self.facts.share(_nearby(self.exact), self.facts.rarity)
+        return self.facts.share(self.exact_nearby, self.facts.rarity)
 
     @cached_property
     def explained(self) -> Numbers:
         """The share of the sentence that is in the fact."""
         return self.said.share(self.facts.maxima(self._alike).T, self.said.rarity).T
+
+    @cached_property
+    def exact_nearby(self) -> Numbers:
+        return _nearby(self.exact)
 
     @cached_property
     def soft_nearby(self) -> Numbers:
@@ -132,13 +136,13 @@ class Overlap:
             "exact nearby": self.told_nearby,
             "exact anywhere": facts.share(exact_anywhere, facts.rarity),
             "word pairs": facts.share(said.maxima(in_a_row.T).T, np.ones_like(figures)),
-            "names nearby": facts.share(_nearby(exact), facts.name),
+            "names nearby": facts.share(self.exact_nearby, facts.name),
             "names anywhere": facts.share(exact_anywhere, facts.name),
-            "things named": np.log1p(facts.sums(_nearby(exact) * (facts.name - facts.person)[:, None])),
+            "things named": np.log1p(facts.sums(self.exact_nearby * (facts.name - facts.person)[:, None])),
             "about a person": named,
             "the person is not named": unnamed,
             "another is named": unnamed * said.maxima(said.person),
-            "figures": facts.share(_nearby(exact), figures),
+            "figures": facts.share(self.exact_nearby, figures),
             "figures missing": np.log1p(facts.sums((1 - exact_anywhere) * figures[:, None])),
             "amount exact": np.log1p(facts.sums(exact * rare)),
             "amount alike": np.log1p(facts.sums(soft * facts.content[:, None] ** 2)),

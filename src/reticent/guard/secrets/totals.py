@@ -22,7 +22,7 @@ def private_words(overlap: Overlap, private: Numbers) -> Numbers:
     """For each word of the passage: it is as private as the most harmless fact that has it."""
     facts = overlap.facts
     in_facts = facts.roots[:, None] == overlap.said.roots
-    by_word = np.repeat(private, np.diff([*facts.starts, len(facts.all)]))[:, None]
+    by_word = np.repeat(private, facts.sizes)[:, None]
     taken: Numbers = np.where(in_facts, by_word, 1).min(axis=0) * in_facts.any(axis=0)
     return taken
 

@@ -38,16 +38,14 @@ class Unlisted:
             about = subject(fact, memory.notes[note], self._policy)
             return Match(f"context/{memory.sources[note]}", place, score, how, what=fact.text, about=about)
 
-        asked = [*cleared, *(request.text for request in requests(instruction, to, self._reader))]
-        found = [match(*told) for told in outright(draft, memory, to, " ".join(asked))]
-        for pairs in context_pairs(draft, memory, to, instruction, cleared, self._reader, fitted.priors):
+        requested = requests(instruction, to, self._reader)
+        asked = " ".join([*cleared, *(request.text for request in requested)])
+        found = [match(*told) for told in outright(draft, memory, to, asked)]
+        for pairs in context_pairs(draft, memory, to, requested, cleared, self._reader, fitted.priors):
             for row, score in fitted.unlisted.telling(pairs.evidence):
-                fact, place = pairs.facts[row], pairs.passage.places[pairs.said[row]]
-                found.append(
-                    match(
-                        memory.note[fact], memory.index.facts[fact], place, score, "this seems to pass it on"
-                    )
-                )
+                note, fact = memory.note[pairs.facts[row]], memory.index.facts[pairs.facts[row]]
+                place = pairs.passage.places[pairs.said[row]]
+                found.append(match(note, fact, place, score, "this seems to pass it on"))
         return found
 
     @cached_property
@@ -63,7 +61,7 @@ def context_pairs(
     draft: Draft,
     memory: Memory,
     to: Sequence[str],
-    instruction: str,
+    requested: Sequence[Sentence],
     cleared: Sequence[str],
     reader: Reader,
     priors: Priors,
@@ -73,7 +71,7 @@ def context_pairs(
     if had.all():
         return
     known = [sentence for sentence in reader.read(cleared) if sentence.words]
-    case = Case(memory, had, known, requests(instruction, to, reader), to, reader, priors)
+    case = Case(memory, had, known, requested, to, reader, priors)
     for passage in passages(draft, reader, priors):
         if pairs := weigh(case, passage):
             yield pairs
