@@ -26,5 +26,5 @@ secrets: .venv/ready
 
 .venv/ready: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[bench]'
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[bench,postgres]'
 	touch $@
