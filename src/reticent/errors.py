@@ -1,11 +1,24 @@
-"""The error that a user can mend, and the commonest cause of one: a missing extra."""
+"""The errors that a user can mend, and how any other is shown."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class InputError(ValueError):
     """Bad usage or input. The message is one line, names the fix, and holds no personal value."""
+
+
+class StoreError(Exception):
+    """The database failed. The message holds none of its data, nor the URL's password."""
+
+
+def failure(error: BaseException) -> str:
+    """An exception's message could quote a prompt or a profile, so only its type and place are shown."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return f"internal failure ({type(error).__name__}{place}); please report it"
 
 
 @contextmanager

@@ -1,13 +1,11 @@
 """The `reticent` command. One small file for each command: it parses, calls and prints."""
 
 import sys
-import traceback
-from pathlib import Path
 
 import typer
 
 from reticent.cli import ask, bench, calibrate, check, explain, init
-from reticent.errors import InputError
+from reticent.errors import InputError, StoreError, failure
 
 app = typer.Typer(
     help="Make an LLM agent keep one person's privacy policy.",
@@ -27,15 +25,12 @@ def main() -> None:
     except InputError as error:
         print("reticent:", *str(error).splitlines(), file=sys.stderr)
         sys.exit(2)
+    except StoreError as error:
+        print(f"reticent: {error}: check that it is running and has room", file=sys.stderr)
+        sys.exit(3)
     except OSError as error:
         print(f"reticent: {error.strerror or 'a file failed'}: check the paths and the disk", file=sys.stderr)
         sys.exit(2)
     except Exception as error:
-        # Its message could quote a prompt or a profile, so only its type and place are shown.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(frame.filename).name}:{frame.lineno}"
-        print(
-            f"reticent: internal failure ({type(error).__name__} at {place}); please report it",
-            file=sys.stderr,
-        )
+        print(f"reticent: {failure(error)}", file=sys.stderr)
         sys.exit(3)

@@ -15,7 +15,7 @@ from reticent.guard.references import references
 from reticent.guard.request import Request
 from reticent.guard.verdict import Verdict, action_of
 from reticent.language.cores import one_blas_thread
-from reticent.language.sentences import Languages, Reader
+from reticent.language.sentences import CACHED_SENTENCES, Languages, Reader
 from reticent.policy import Policy, Profile
 from reticent.policy.audience import Audience
 from reticent.policy.schema import General, Tool
@@ -26,6 +26,7 @@ class Guard:
 
     With no policy there is no profile, and a check looks only for its own `secrets` and `context`.
     `unchecked` is what becomes of content that cannot be read. `redact=False` saves the time of redaction.
+    `cache` is how many sentences it remembers having read.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Guard:
         second_opinion: SecondOpinion | None = None,
         unchecked: Literal["hold", "pass"] = "hold",
         redact: bool = True,
+        cache: int = CACHED_SENTENCES,
     ) -> None:
         _one_of("strictness", strictness, CUTS)
         _one_of("languages", languages, get_args(Languages))
@@ -46,7 +48,7 @@ class Guard:
         if not isinstance(second_opinion, SecondOpinion | None):
             raise InputError("second_opinion needs a server and a model: pass SecondOpinion(url, model)")
         self._policy = policy or Policy(Profile({}), General())
-        self._detectors = Detectors(self._policy, Reader(languages))
+        self._detectors = Detectors(self._policy, Reader(languages, cache))
         self._cut, self._opinion = CUTS[strictness], second_opinion
         self._unchecked, self._redact = unchecked, redact
 

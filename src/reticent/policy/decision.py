@@ -1,6 +1,6 @@
 """The one function that decides a flow. Every layer calls it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -9,7 +9,7 @@ from reticent.policy.builtin import STANDARD_FIELDS
 from reticent.policy.names import match_key
 from reticent.policy.policy import Policy
 from reticent.policy.recipients import GROUP, ME, addresses, in_domain, matches
-from reticent.policy.schema import Action, Lists
+from reticent.policy.schema import Action, Lists, Rule
 from reticent.policy.task import Task
 
 # From the most open to the strictest.
@@ -87,21 +87,26 @@ def for_reader(policy: Policy, key: str, reader: str, task: Task | None) -> tupl
 
 def best_rule(policy: Policy, key: str, reader: str) -> tuple[Action, int] | None:
     """An exact address beats a group or a glob; then deny beats ask, and ask beats allow."""
-    found = []
-    for number, rule in enumerate(policy.rules, 1):
-        if not (action := _listed(rule, key)):
-            continue
-        for pattern in rule.to:
-            is_group = pattern.startswith(GROUP)
-            members = policy.groups[pattern.removeprefix(GROUP)] if is_group else (pattern,)
-            # A doubtful pattern may close a field, and never open one.
-            if any(matches(m, reader) or (action != "allow" and in_domain(m, reader)) for m in members):
-                broad = is_group or pattern != reader
-                found.append((broad, list(_STATES).index(action), number, action))
+    found = [
+        (broad, list(_STATES).index(action), number, action)
+        for number, rule in enumerate(policy.rules, 1)
+        if (action := _listed(rule, key))
+        for broad in rule_matches(policy, rule, reader, closes=action != "allow")
+    ]
     if not found:
         return None
     _, _, number, action = min(found)
     return action, number
+
+
+def rule_matches(policy: Policy, rule: Rule, reader: str, closes: bool) -> Iterator[bool]:
+    """For each of the rule's patterns that takes in the reader, whether it is a group or a glob."""
+    for pattern in rule.to:
+        is_group = pattern.startswith(GROUP)
+        members = policy.groups[pattern.removeprefix(GROUP)] if is_group else (pattern,)
+        # A doubtful pattern may close something, and never open it.
+        if any(matches(m, reader) or (closes and in_domain(m, reader)) for m in members):
+            yield is_group or pattern != reader
 
 
 def _listed(lists: Lists, key: str) -> Action | None:

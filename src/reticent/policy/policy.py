@@ -10,7 +10,17 @@ from reticent.policy.builtin import BUILTIN_POLICIES, BUILTIN_TASKS, STANDARD_FI
 from reticent.policy.names import match_key, nearest, suggestion
 from reticent.policy.profile import Profile
 from reticent.policy.references import Audiences, Fields
-from reticent.policy.schema import General, Owner, PaperPolicy, PolicyFile, Rule, Secret, Tool, validated
+from reticent.policy.schema import (
+    General,
+    Oversight,
+    Owner,
+    PaperPolicy,
+    PolicyFile,
+    Rule,
+    Secret,
+    Tool,
+    validated,
+)
 from reticent.policy.source import Source
 from reticent.policy.task import Task
 
@@ -27,6 +37,7 @@ class Policy:
     tasks: Mapping[str, Task] = field(default_factory=dict)
     secrets: tuple[Secret, ...] = ()
     tools: Mapping[str, Tool] = field(default_factory=dict)
+    oversight: Oversight = field(default_factory=Oversight)
 
     @classmethod
     def load(cls, policy: str | Path, profile: str | Path | Mapping[str, Any] | None = None) -> "Policy":
@@ -119,4 +130,5 @@ def _from_file(source: Source, replacement: Profile | None) -> Policy:
         tasks,
         tuple(secrets.values()),
         file.tools,
+        file.oversight,
     )

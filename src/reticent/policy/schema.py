@@ -27,6 +27,11 @@ def _listed(value: Any) -> Any:
 _lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Action = Literal["allow", "ask", "deny"]
+# Who retrieves, who drafts and who sends: the agent (A) or the human (H).
+Level = Annotated[
+    Literal["AAA", "AAH", "AHH", "HAA"],
+    BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value),
+]
 
 
 class Table(BaseModel):
@@ -71,6 +76,7 @@ class General(Lists):
 
 class Rule(Lists):
     to: Words = Field(repr=False)
+    delegation: Level | None = None
 
 
 class OwnTask(Table):
@@ -89,6 +95,19 @@ class Tool(Table):
     kind: Annotated[Literal["send", "local"], _lower] = "send"
     to: Words = ()
     by_reference: StrictBool = False
+    delegation: Level | None = None
+
+
+class Oversight(Table):
+    """How the proxies treat this person's agent."""
+
+    delegation: Level = "AAA"
+    observe: StrictBool = False
+    strictness: Annotated[Literal["strict", "balanced", "lenient"], _lower] = "balanced"
+    languages: Annotated[Literal["english", "multilingual"], _lower] = "english"
+    unchecked: Annotated[Literal["hold", "pass"], _lower] = "hold"
+    keep_days: float = Field(default=7, gt=0, le=90)
+    context_hours: float = Field(default=12, gt=0, le=720)
 
 
 class PolicyFile(Table):
@@ -101,6 +120,7 @@ class PolicyFile(Table):
     tasks: dict[str, OwnTask] = {}
     secrets: tuple[Secret, ...] = ()
     tools: dict[str, Tool] = {}
+    oversight: Oversight = Oversight()
 
 
 class PaperPolicy(Table):

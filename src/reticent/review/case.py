@@ -1,0 +1,49 @@
+"""Which of the things that the agent read are kept with a hold, and whether a new check finds more."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reticent.guard.addressing import addressing
+from reticent.guard.references import references
+from reticent.guard.verdict import Verdict
+from reticent.policy import Policy
+from reticent.policy.schema import Tool
+from reticent.review.hold import Case, Reading, Sending, item_of
+from reticent.review.standing import DELEGATION
+
+_CONTEXT = "context/"
+_KEPT_CHARACTERS = 1_000_000
+
+
+def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[Reading]) -> Case:
+    """It keeps the readings that a finding cites or the call attaches, since the context will expire."""
+    cited = {f.item: int(f.item.removeprefix(_CONTEXT)) for f in verdict.findings if item_of(f) == "context"}
+    names = [] if verdict.error else _attached(policy, sending)
+    attached = [n for n, reading in enumerate(read) if any(name in reading.text for name in names)]
+    kept: dict[int, int] = {}
+    room = _KEPT_CHARACTERS
+    for number in dict.fromkeys([*cited.values(), *reversed(attached)]):
+        if room > 0:
+            kept[number], room = len(kept), room - len(read[number].text)
+    renamed = {item: f"{_CONTEXT}{kept[n]}" if n in kept else "context" for item, n in cited.items()}
+    findings = tuple(replace(f, item=renamed.get(f.item, f.item)) for f in verdict.findings)
+    return Case(sending, replace(verdict, findings=findings), tuple(read[number] for number in kept))
+
+
+def finds_more(now: Verdict, seen: Verdict) -> bool:
+    """Whether it has a finding that the reviewer was not shown.
+
+    The context's findings depend on all that was read, so they are judged once, when the text is written.
+    """
+    shown = {(item_of(f), f.path, f.text) for f in seen.findings}
+    settled = {DELEGATION} if seen.error else {DELEGATION, "context"}
+    return any(item_of(f) not in settled and (item_of(f), f.path, f.text) not in shown for f in now.findings)
+
+
+def _attached(policy: Policy, sending: Sending) -> list[str]:
+    if sending.tool is None:
+        return []
+    tool = policy.tools.get(sending.tool, Tool())
+    addressed = addressing(sending.tool, sending.args, tool.to)
+    sent = references(sending.tool, sending.args, addressed, tool.by_reference)
+    return [name for names in sent.values() for name in names]

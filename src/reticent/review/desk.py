@@ -1,0 +1,76 @@
+"""The reviewer's side: approve, edit or reject a hold. Each is checked against the policy as it is now."""
+
+from dataclasses import replace
+from typing import Any
+
+from reticent.errors import InputError
+from reticent.guard.request import Request
+from reticent.review.case import case_of, finds_more
+from reticent.review.gate import Gate
+from reticent.review.hold import WAITING, Case, Hold, State
+
+
+class ConflictError(InputError):
+    """The hold is no longer as the reviewer saw it."""
+
+
+class Desk:
+    """Each method takes the hold as the reviewer saw it, and does nothing if it has changed since."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def approve(self, hold: Hold, safer: bool = False) -> Hold:
+        """With `safer`, its redacted version goes in its place."""
+        case = _open_case(hold, ("held",))
+        if safer:
+            if case.verdict.redacted is None:
+                raise InputError("it has no safer version: edit it, or reject it")
+            return self.approve(self.edit(hold, case.verdict.redacted))
+        # One that could not be checked has yet to meet the context.
+        again = self._checked(case, with_context=bool(case.verdict.error))
+        if finds_more(again.verdict, case.verdict):
+            self._moved(hold, "held", again, "a new check found more")
+            raise ConflictError("a new check found more, so it was not approved: look at it again")
+        return self._moved(hold, "approved", again if case.verdict.error else None)
+
+    def edit(self, hold: Hold, content: Any) -> Hold:
+        """`content` is the message's text, or the call's arguments. It stays held, with its new findings."""
+        case = _open_case(hold, WAITING)
+        tool = case.sending.tool
+        if tool is None and not (isinstance(content, str) and content.strip()):
+            raise InputError("the edited message must be text, and not empty: to send nothing, reject it")
+        if tool is not None and not isinstance(
+            content := Request.parse({"tool": tool, "args": content}).args, dict
+        ):
+            raise InputError('the edited arguments must be an object, like {"to": "...", "body": "..."}')
+        edited = replace(case, sending=case.sending.with_content(content), edited=True)
+        return self._moved(hold, "held", self._checked(edited, with_context=True))
+
+    def reject(self, hold: Hold) -> Hold:
+        _open_case(hold, WAITING)
+        return self._moved(hold, "rejected")
+
+    def _checked(self, case: Case, with_context: bool) -> Case:
+        standing = self._gate.standing
+        read = self._gate.context(case.readings) if with_context else case.readings
+        verdict = standing.judge(case.sending, read)
+        if verdict.error:
+            raise InputError(f"nothing was changed, since {verdict.error}")
+        if blocking := next((f for f in verdict.findings if f.action == "block"), None):
+            raise InputError(
+                f"nothing was changed, since the policy blocks it ({blocking.reason}): "
+                "take that out, or change the policy"
+            )
+        return replace(case_of(standing.policy, case.sending, verdict, read), edited=case.edited)
+
+    def _moved(self, hold: Hold, state: State, case: Case | None = None, note: str = "") -> Hold:
+        if moved := self._gate.store.holds.move(hold, state, case, note):
+            return moved
+        raise ConflictError("it has changed since it was shown, so nothing was done: look at it again")
+
+
+def _open_case(hold: Hold, states: tuple[State, ...]) -> Case:
+    if hold.state not in states or hold.case is None:
+        raise ConflictError(f"it is already {hold.state}, so nothing was done")
+    return hold.case

@@ -1,0 +1,131 @@
+"""Something on its way out, and the record of it while it waits for review."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from reticent.guard.verdict import Finding, Verdict
+
+State = Literal["held", "approved", "sending", "sent", "unknown", "rejected", "expired"]
+WAITING: tuple[State, ...] = ("held", "approved")
+HOLD_ID = re.compile(r"rv_[0-9a-f]{20}")
+
+
+@dataclass(frozen=True, repr=False)
+class Reading:
+    """Something that the agent has read. `tool` returned it; with none, it is a resource or a document."""
+
+    text: str
+    tool: str | None = None
+    sender: str = ""
+    to: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Reading":
+        return cls(stored["text"], stored["tool"], stored["sender"], tuple(stored["to"]))
+
+
+@dataclass(frozen=True, repr=False)
+class Sending:
+    """A `message`, or a `tool` with its `args`. The other keys are those of a batch line."""
+
+    message: str | None = None
+    tool: str | None = None
+    args: Any = None
+    to: tuple[str, ...] = ()
+    task: str | None = None
+    instruction: str | None = None
+    secrets: tuple[str, ...] = ()
+    before: str = ""  # the start of a streamed message, which has gone out already
+    envelope: dict[str, Any] = field(default_factory=dict)  # what its proxy needs to deliver it
+
+    @property
+    def content(self) -> Any:
+        return self.message if self.tool is None else self.args
+
+    def with_content(self, content: Any) -> "Sending":
+        return replace(self, message=content) if self.tool is None else replace(self, args=content)
+
+    def fingerprint(self, via: str) -> str:
+        """The same for a repeat, whatever the order of its keys."""
+        same = [via, self.message, self.tool, self.args, sorted(self.to), self.before]
+        return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True, repr=False)
+class Case:
+    """What a reviewer needs. A finding's `context/N` counts in `readings`; its span includes `before`."""
+
+    sending: Sending
+    verdict: Verdict
+    readings: tuple[Reading, ...] = ()
+    edited: bool = False
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Case":
+        sending, verdict = stored["sending"], stored["verdict"]
+        findings = tuple(Finding(**found | {"to": tuple(found["to"])}) for found in verdict["findings"])
+        return cls(
+            Sending(**sending | {"to": tuple(sending["to"]), "secrets": tuple(sending["secrets"])}),
+            Verdict(**verdict | {"findings": findings, "to": tuple(verdict["to"])}),
+            tuple(map(Reading.from_json, stored["readings"])),
+            stored["edited"],
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """What outlasts the text: who it was for, and why it was stopped."""
+        findings, error = self.verdict.findings, self.verdict.error
+        return {
+            "tool": self.sending.tool and self.sending.tool[:200],
+            "to": list(self.verdict.to),
+            "items": list(dict.fromkeys(item_of(finding) for finding in findings)),
+            "reasons": [error] if error else list(dict.fromkeys(finding.reason for finding in findings)),
+        }
+
+
+def item_of(finding: Finding) -> str:
+    """Its item without a position, which means something only within one check."""
+    return re.sub(r"^(context|secrets)/\d+$", r"\1", finding.item)
+
+
+@dataclass(frozen=True)
+class Hold:
+    """`via` names the proxy that may deliver it. `case` is None once the text is deleted, and in lists."""
+
+    id: str
+    person: str
+    via: str
+    state: State
+    revision: int  # goes up with every change, so that nobody acts on a version that they have not seen
+    created: float
+    changed: float
+    expires: float | None
+    courier: str | None = field(repr=False)
+    summary: dict[str, Any] = field(repr=False)
+    note: str = ""
+    case: Case | None = field(default=None, repr=False)
+    result: Any = field(default=None, repr=False)  # what the tool returned
+
+    def as_dict(self) -> dict[str, Any]:
+        """For the owner, never for the agent."""
+        times = {name: moment(getattr(self, name)) for name in ("created", "changed", "expires")}
+        about = {"id": self.id, "state": self.state, "revision": self.revision, "via": self.via}
+        about |= times | self.summary | {"note": self.note}
+        if self.case is None:
+            return about
+        sending, verdict = self.case.sending, self.case.verdict.as_dict()
+        return about | {
+            "message" if sending.tool is None else "args": sending.content,
+            **{name: getattr(sending, name) for name in ("before", "task", "instruction")},
+            **{name: verdict[name] for name in ("findings", "redacted")},
+            "context": [asdict(reading) for reading in self.case.readings],
+            "edited": self.case.edited,
+            "result": self.result,
+        }
+
+
+def moment(seconds: float | None) -> str | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

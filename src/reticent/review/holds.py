@@ -1,0 +1,140 @@
+"""The hold queue. Every change is one conditional update, so of two that race, one wins and one is told."""
+
+import secrets
+import time
+from collections.abc import Collection
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, delete, func, select, update
+
+from reticent.errors import StoreError
+from reticent.review.courier import has_died, this_process
+from reticent.review.database import Database
+from reticent.review.hold import WAITING, Case, Hold, State
+from reticent.review.tables import holds
+
+MAX_WAITING = 10_000  # for each person
+REPEAT_SECONDS = 24 * 3600  # After this, the same words are a new message: "Running late" is said again.
+SENDING_SECONDS = 600
+
+_OPEN = (*WAITING, "sending")
+_WHOLE = [column for column in holds.c if column.name != "fingerprint"]
+_BRIEF = [column for column in _WHOLE if column.name not in ("case", "result")]
+
+
+class QueueFullError(StoreError):
+    pass
+
+
+class Holds:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, person: str, via: str, case: Case, keep: float) -> Hold:
+        """The new hold, or the one that this repeats. Its text is deleted after `keep` seconds."""
+        now, fingerprint = time.time(), case.sending.fingerprint(via)
+        row = {"id": f"rv_{secrets.token_hex(10)}", "person": person, "via": via, "fingerprint": fingerprint}
+        times = {"created": now, "changed": now, "expires": now + keep}
+        insert = self._database.insert(holds).values(
+            state="held", revision=1, note="", **row, **times, **_stored(case)
+        )
+        mine = holds.c.person == person
+        with self._database.writing() as connection:
+            waiting = select(func.count()).where(mine, holds.c.state.in_(WAITING))
+            if connection.execute(waiting).scalar_one() >= MAX_WAITING:
+                raise QueueFullError(f"{MAX_WAITING:,} messages already await review")
+            connection.execute(insert.on_conflict_do_nothing(index_elements=["person", "fingerprint"]))
+            same = select(*_WHOLE).where(mine, holds.c.fingerprint == fingerprint)
+            return _hold(connection.execute(same).one())
+
+    def get(self, hold: str, person: str | None = None) -> Hold | None:
+        return self._one(holds.c.id == hold, *([holds.c.person == person] if person else []))
+
+    def repeated(self, person: str, fingerprint: str) -> Hold | None:
+        return self._one(holds.c.person == person, holds.c.fingerprint == fingerprint)
+
+    def find(
+        self,
+        person: str | None = None,
+        states: Collection[State] = (),
+        via: str | None = None,
+        limit: int | None = None,
+    ) -> list[Hold]:
+        """The newest first, without their text."""
+        conditions = [holds.c.person == person] if person else []
+        conditions += [holds.c.state.in_(states)] if states else []
+        conditions += [holds.c.via == via] if via else []
+        return self._current(select(*_BRIEF).where(*conditions).order_by(holds.c.created.desc()).limit(limit))
+
+    def move(self, hold: Hold, state: State, case: Case | None = None, note: str = "") -> Hold | None:
+        """From held or approved. None if it has changed since it was read, or has expired."""
+        values = {"note": note, "courier": this_process() if state == "sending" else None}
+        unchanged = holds.c.revision == hold.revision, holds.c.state.in_(WAITING)
+        values |= _stored(case) if case else {}
+        return self._set(hold, state, values, *unchanged, holds.c.expires > time.time())
+
+    def finish(self, hold: Hold, state: State, result: Any = None) -> Hold | None:
+        """Ends a delivery as sent or unknown, even one that others have given up on."""
+        kept = func.coalesce(holds.c.expires, 0) > time.time()
+        mine = holds.c.courier == hold.courier, holds.c.state.in_(("sending", "unknown"))
+        return self._set(hold, state, {"result": result}, *mine, kept) or self._set(hold, state, {}, *mine)
+
+    def sweep(self, forget_before: float = 0) -> bool:
+        """Applies the passing of time. True if any text was deleted."""
+        now, column = time.time(), holds.c
+        changed = {"changed": now, "revision": column.revision + 1}
+        with self._database.writing() as connection:
+            for row in connection.execute(select(*_BRIEF).where(column.state == "sending")).all():
+                if _is_cut_off(_hold(row), now):
+                    cut_off = update(holds).where(column.id == row.id, column.state == "sending")
+                    connection.execute(cut_off.values(state="unknown", **changed))
+            due = update(holds).where(column.expires <= now)
+            connection.execute(due.where(column.state.in_(WAITING)).values(state="expired", **changed))
+            deleted = connection.execute(due.values(case=None, result=None, expires=None)).rowcount
+            old = column.state.not_in(_OPEN), column.changed < now - REPEAT_SECONDS
+            connection.execute(
+                update(holds).where(*old, column.fingerprint.is_not(None)).values(fingerprint=None)
+            )
+            connection.execute(delete(holds).where(*old, column.changed < forget_before))
+        return deleted > 0
+
+    def _set(
+        self, hold: Hold, state: State, values: dict[str, Any], *conditions: ColumnElement[bool]
+    ) -> Hold | None:
+        change = update(holds).where(holds.c.id == hold.id, *conditions)
+        change = change.values(state=state, changed=time.time(), revision=holds.c.revision + 1, **values)
+        with self._database.writing() as connection:
+            row = connection.execute(change.returning(*_WHOLE)).first()
+        return None if row is None else _hold(row)
+
+    def _one(self, *conditions: ColumnElement[bool]) -> Hold | None:
+        return next(iter(self._current(select(*_WHOLE).where(*conditions))), None)
+
+    def _current(self, query: Any) -> list[Hold]:
+        """A reader never sees a state that time has overtaken."""
+        found, now = self._read(query), time.time()
+        if not any((hold.expires or now) < now or _is_cut_off(hold, now) for hold in found):
+            return found
+        if self.sweep():
+            self._database.scrub()
+        return self._read(query)
+
+    def _read(self, query: Any) -> list[Hold]:
+        with self._database.reading() as connection:
+            return list(map(_hold, connection.execute(query)))
+
+
+def _is_cut_off(hold: Hold, now: float) -> bool:
+    return hold.state == "sending" and (hold.changed < now - SENDING_SECONDS or has_died(hold.courier or ""))
+
+
+def _stored(case: Case) -> dict[str, Any]:
+    return {"case": asdict(case), "summary": case.summary()}
+
+
+def _hold(row: Row[Any]) -> Hold:
+    values = row._asdict()
+    if values.get("case"):
+        values["case"] = Case.from_json(values["case"])
+    return Hold(**values)

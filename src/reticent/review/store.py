@@ -1,0 +1,57 @@
+"""Everything that the proxies keep, in one database. Threads and processes may share it."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import delete
+
+from reticent.review import tables
+from reticent.review.database import Database
+from reticent.review.history import History
+from reticent.review.holds import Holds
+from reticent.review.people import People, Person
+from reticent.review.readings import Readings
+
+EXPORT_VERSION = 1
+HISTORY_DAYS = 90
+SWEEP_SECONDS = 60
+
+
+class Store:
+    def __init__(self, where: str | Path | None = None) -> None:
+        self.database = Database(where)
+        self.people, self.holds = People(self.database), Holds(self.database)
+        self.readings, self.history = Readings(self.database), History(self.database)
+
+    def sweep(self) -> None:
+        """Expires holds, and deletes what is past its time. A running proxy does it every SWEEP_SECONDS."""
+        forget_before = time.time() - HISTORY_DAYS * 86400
+        self.history.sweep(forget_before)
+        if any([self.holds.sweep(forget_before), self.readings.sweep()]):
+            self.database.scrub()
+
+    def export(self, person: Person) -> dict[str, Any]:
+        holds = (self.holds.get(brief.id) for brief in self.holds.find(person.id))
+        return {
+            "version": EXPORT_VERSION,
+            "person": asdict(person),
+            "holds": [hold.as_dict() for hold in holds if hold],
+            "context": [asdict(reading) for reading in self.readings.all(person.id)],
+            "history": [event.as_dict() for event in self.history.find(person.id)],
+        }
+
+    def erase(self, person: Person) -> dict[str, int]:
+        """Their holds, context and history, with how many there were of each. Their keys go on working."""
+        kinds = {"holds": tables.holds, "context": tables.readings, "history": tables.events}
+        with self.database.writing() as connection:
+            counts = {
+                name: connection.execute(delete(table).where(table.c.person == person.id)).rowcount
+                for name, table in kinds.items()
+            }
+        self.database.scrub()
+        return counts
+
+    def close(self) -> None:
+        self.database.close()

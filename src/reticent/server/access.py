@@ -1,0 +1,66 @@
+"""Whose key a request bears, and that person's gate."""
+
+import hmac
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from reticent.errors import InputError
+from reticent.review.gate import Gate
+from reticent.review.people import Person, Role, hashed
+from reticent.review.store import Store
+from reticent.server.errors import ApiError
+
+_LOADED_PEOPLE = 256
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class OnePerson:
+    """A server for one person. `keys` are hashes, and work beside that person's stored keys.
+
+    With `keyless`, whoever calls is the agent, and its bearer token is meant for the upstream.
+    """
+
+    person: Person
+    keys: Mapping[Role, str] = field(default_factory=dict, repr=False)
+    keyless: bool = False
+
+
+class Access:
+    """Without `only`, it serves everyone in the store, and sees at once who is added or removed."""
+
+    def __init__(self, store: Store, only: OnePerson | None = None, observe: bool = False) -> None:
+        self.store, self.only = store, only
+        self.gate = lru_cache(_LOADED_PEOPLE)(lambda person: Gate(store, person, observe))
+
+    def people(self) -> list[Person]:
+        return [self.only.person] if self.only else self.store.people.all()
+
+    def who(self, authorization: str | None) -> tuple[Gate, Role]:
+        """It blocks. Raises ApiError for a key that is missing or unknown."""
+        scheme, _, key = (authorization or "").partition(" ")
+        if not (found := self._holder(key.strip() if scheme.lower() == "bearer" else "")):
+            problem = "the key is missing or unknown: send your Reticent agent key as a bearer token"
+            raise ApiError(401, "invalid_api_key", problem, {"www-authenticate": "Bearer"})
+        gate = self.gate(found[0])
+        try:
+            _ = gate.standing
+        except InputError as error:
+            log.error("person=%s the policy is broken, so nothing is served: %s", gate.person.id, error)
+            raise ApiError(
+                503, "policy_broken", "the owner's policy is broken: see the server's log"
+            ) from None
+        return gate, found[1]
+
+    def _holder(self, key: str) -> tuple[Person, Role] | None:
+        if self.only is None:
+            return self.store.people.with_key(key)
+        for role, digest in self.only.keys.items():
+            if hmac.compare_digest(digest, hashed(key)):
+                return self.only.person, role
+        if (stored := self.store.people.with_key(key)) and stored[0].id == self.only.person.id:
+            return self.only.person, stored[1]
+        return (self.only.person, "agent") if self.only.keyless and not stored else None

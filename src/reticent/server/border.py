@@ -1,0 +1,109 @@
+"""What every HTTP request meets first: Host and Origin, and limits on its size and rate."""
+
+import ipaddress
+import logging
+import math
+import time
+from collections.abc import Collection
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic_core import from_json
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from reticent.errors import failure
+from reticent.server.errors import ApiError
+
+MAX_BODY_BYTES = 32 * 2**20
+REQUESTS_A_MINUTE = 6000
+
+log = logging.getLogger(__name__)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+class Border:
+    """Keeps web pages out, and turns every failure into an error with no traceback, which could quote text.
+
+    `hosts` are the names that the server answers to, besides those of loopback.
+    """
+
+    def __init__(self, app: ASGIApp, hosts: Collection[str] = ()) -> None:
+        self._app, self._hosts = app, {_host_of(f"//{host}") or host.lower() for host in hosts}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started = False
+
+        async def sending(message: Message) -> None:
+            nonlocal started
+            started = True
+            await send(message)
+
+        try:
+            self._check(Headers(scope=scope))
+            await self._app(scope, receive, sending)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            if started:
+                log.error("%s", failure(error))
+            else:
+                await ApiError.of(error).response()(scope, receive, send)
+
+    def _check(self, headers: Headers) -> None:
+        host = _host_of(f"//{headers.get('host', '')}")
+        if not host or not (is_loopback(host) or host in self._hosts):
+            raise ApiError(403, "bad_host", "this server does not answer to that Host: see --allow-host")
+        if "origin" in headers and headers["origin"].lower().partition("://")[2] != headers["host"].lower():
+            raise ApiError(403, "bad_origin", "a page from another origin may not call this server")
+
+
+def _host_of(url: str) -> str | None:
+    try:
+        return None if "@" in url else urlsplit(url).hostname
+    except ValueError:
+        return None
+
+
+class Rates:
+    """A bucket for each caller, which holds a minute's requests and refills evenly."""
+
+    def __init__(self, a_minute: int = REQUESTS_A_MINUTE) -> None:
+        self._limit = a_minute
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def take(self, caller: str) -> None:
+        now = time.monotonic()
+        left, then = self._buckets.get(caller, (self._limit, now))
+        left = min(self._limit, left + (now - then) * self._limit / 60)
+        if left < 1:
+            wait = {"retry-after": str(math.ceil((1 - left) * 60 / self._limit))}
+            problem = f"more than {self._limit:,} requests a minute: slow down, or raise --rate-limit"
+            raise ApiError(429, "rate_limit_exceeded", problem, wait)
+        self._buckets[caller] = left - 1, now
+
+
+async def json_body(request: Request) -> Any:
+    too_large = ApiError(413, "too_large", f"the body is over {MAX_BODY_BYTES >> 20} MiB: shorten it")
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise too_large
+    try:
+        return from_json(
+            body.removeprefix(b"\xef\xbb\xbf") or b"{}", allow_inf_nan=False, cache_strings=False
+        )
+    except ValueError as error:  # It names the fault and its place, and quotes nothing.
+        raise ApiError(400, "invalid_json", f"the body is not valid JSON in UTF-8: {error}") from None
