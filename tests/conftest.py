@@ -1,3 +1,6 @@
+import os
+import secrets
+
 import pytest
 from hypothesis import settings
 
@@ -8,7 +11,30 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("RETICENT_HOME", str(tmp_path / "home"))
+    for name in ("RETICENT_DATABASE", "RETICENT_AGENT_KEY", "RETICENT_REVIEWER_KEY"):
+        monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, tmp_path):
+    """An empty database of each kind, as text for `Store` or `--database`."""
+    return str(tmp_path / "store.db") if request.param == "sqlite" else request.getfixturevalue("postgres")
+
+
+@pytest.fixture
+def postgres():
+    """The URL of a new database on the server that `.ci/run` starts."""
+    if not (server := os.environ.get("RETICENT_TEST_POSTGRES")):
+        pytest.skip("RETICENT_TEST_POSTGRES is not set; .ci/run sets it")
+    import psycopg
+    from sqlalchemy import make_url
+
+    name = f"test_{secrets.token_hex(8)}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture
