@@ -153,3 +153,24 @@ def test_draws_follow_the_tempered_distribution_of_the_top_tokens():
     assert set(drawn) == set(tokens.tolist())
     shares = [drawn.count(token) / len(drawn) for token in tokens.tolist()]
     assert shares == pytest.approx((logits / 0.3).softmax(0).tolist(), abs=0.04)
+
+
+def test_rows_claim_room_as_they_grow_and_one_that_is_set_back_writes_the_same(engine):
+    edit = Edit("residual", [1], lambda _, x: x + torch.sin(x))
+    rows = [Row(PROMPT[i : i + 20], (edit,) * (i == 3), max_new_tokens=150) for i in range(4)]
+    cramped = Engine(engine.model, batch_bytes=450 * engine.anatomy.bytes_per_token)
+    order = [token.row for token in cramped.stream(rows)]
+    assert set(order[:4]) == {0, 1, 2, 3}  # though their limits add up to more than the room
+    assert order[-1] == 2 and 2 not in order[4 * 64 : 4 * 64 + 100]
+    assert cramped.generate(rows) == engine.generate(rows)
+
+
+def test_penalties_and_a_bias_equal_the_obvious_sum():
+    model, tokens = tiny.model(), ()
+    for _ in range(40):
+        counts = torch.bincount(torch.tensor(tokens, dtype=torch.long), minlength=tiny.VOCABULARY)
+        logits = tiny.reference_logits(model, PROMPT, tokens)[-1].cpu() - 0.3 * counts + 1.5 * (counts > 0)
+        logits[7] += 3
+        tokens += (int(logits.argmax()),)
+    sampling = Sampling(0, presence_penalty=-1.5, frequency_penalty=0.3, bias=((7, 3.0),))
+    assert Engine(model).generate([Row(PROMPT, max_new_tokens=40, sampling=sampling)])[0].tokens == tokens

@@ -5,14 +5,16 @@
 
 from reticent.engine.chat import Chat
 from reticent.engine.core import Engine
+from reticent.engine.decoding import Decoder
 from reticent.engine.edits import Edit, EditError, Site
 from reticent.engine.loading import Identity, LocalModel, load
-from reticent.engine.rows import Completion, Row, Token, Trace
+from reticent.engine.rows import Completion, Row, Token, Trace, completions
 from reticent.engine.sampling import Sampling
 
 __all__ = [
     "Chat",
     "Completion",
+    "Decoder",
     "Edit",
     "EditError",
     "Engine",
@@ -23,5 +25,6 @@ __all__ = [
     "Site",
     "Token",
     "Trace",
+    "completions",
     "load",
 ]

@@ -62,6 +62,7 @@ class Anatomy:
         self.layers: int = len(self._layers)
         self.heads: int = config.num_attention_heads
         self.context: int = config.max_position_embeddings
+        self.vocabulary: int = len(self._output.weight)
         # Not hidden size over heads: Qwen3 and Gemma 3 choose it freely.
         self.head_size: int = self._layers[0].get_submodule(self.layout.heads).in_features // self.heads
         key_heads: int = getattr(config, "num_key_value_heads", None) or self.heads

@@ -13,8 +13,8 @@ from reticent.engine.edits import EditError
 from reticent.engine.packed import run_packed
 from reticent.engine.pieces import Output
 from reticent.engine.plain import run_plain
-from reticent.engine.rows import Completion, Finish, Row, Token, Trace
-from reticent.engine.scheduler import Job, Prefill, Scheduler, by_prompt, prefills
+from reticent.engine.rows import Completion, Row, Token, Trace, completions
+from reticent.engine.scheduler import Deliver, Job, Prefill, Scheduler, by_prompt, prefills
 from reticent.engine.tree import PrefixTree
 from reticent.errors import InputError
 
@@ -36,12 +36,21 @@ class Engine:
         self._run = run_packed if self.anatomy.layout.attention_interface else run_plain
         self._lock = threading.Lock()
 
+    def submit(self, rows: Sequence[Row], deliver: Deliver) -> list[Job]:
+        """Queue rows for the next `step`, on whose thread `deliver` is called. Never waits for the model."""
+        jobs = [Job(i, self.checked(row, row.max_new_tokens), deliver) for i, row in enumerate(rows)]
+        self._scheduler.waiting.extend(sorted(jobs, key=by_prompt))
+        return jobs
+
+    def step(self) -> bool:
+        """One forward pass, or False if no row is left to run."""
+        with self._lock:
+            return self._step()
+
     def stream(self, rows: Sequence[Row]) -> Iterator[Token]:
         """Tokens as they are made. Closing the iterator frees the rows."""
         outbox: deque[Token | BaseException] = deque()
-        jobs = [Job(i, self.checked(row, row.max_new_tokens), outbox) for i, row in enumerate(rows)]
-        with self._lock:
-            self._scheduler.waiting.extend(sorted(jobs, key=by_prompt))
+        jobs = self.submit(rows, outbox.append)
         unfinished = len(jobs)
         try:
             while unfinished:
@@ -60,14 +69,7 @@ class Engine:
                 job.over = True
 
     def generate(self, rows: Sequence[Row]) -> list[Completion]:
-        tokens: list[list[int]] = [[] for _ in rows]
-        finishes: dict[int, Finish] = {}
-        for token in self.stream(rows):
-            if token.finish != "stop":
-                tokens[token.row].append(token.id)
-            if token.finish:
-                finishes[token.row] = token.finish
-        return [Completion(tuple(ids), finishes[index]) for index, ids in enumerate(tokens)]
+        return completions(self.stream(rows), len(rows))
 
     def trace(
         self, rows: Sequence[Row], continuations: Sequence[tuple[int, ...]], capture: Site | None = None
@@ -77,7 +79,7 @@ class Engine:
         Gradients reach the edits through those positions only: the prefix is cached, and constant.
         """
         jobs = [
-            Job(index, self.checked(row, len(continuation) + 1), deque())
+            Job(index, self.checked(row, len(continuation) + 1))
             for index, (row, continuation) in enumerate(zip(rows, continuations, strict=True))
         ]
         jobs.sort(key=by_prompt)
@@ -111,8 +113,9 @@ class Engine:
         return row
 
     @torch.no_grad()
-    def _step(self) -> None:
-        running = self._scheduler.admit()
+    def _step(self) -> bool:
+        if not (running := self._scheduler.admit()):
+            return False
         filling, decoding = prefills(running), [job for job in running if job.prefilled]
         try:
             pieces = [prefill.piece for prefill in filling] + [job.steered() for job in decoding]
@@ -126,6 +129,7 @@ class Engine:
                     job.end(error)
             if not isinstance(error, Exception):
                 raise
+        return True
 
     @torch.no_grad()
     def _prefill(self, jobs: Sequence[Job]) -> None:

@@ -1,5 +1,6 @@
 """What goes into the engine, and what comes out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -46,3 +47,15 @@ class Trace:
 
     hidden: Tensor  # [positions, hidden]; `Engine.logits` turns it into next-token logits
     activations: Tensor | None  # [layers, positions, ...] at the captured site, after edits
+
+
+def completions(tokens: Iterable[Token], rows: int) -> list[Completion]:
+    """Sorts all the tokens of a stream by row."""
+    ids: list[list[int]] = [[] for _ in range(rows)]
+    finishes: dict[int, Finish] = {}
+    for token in tokens:
+        if token.finish != "stop":
+            ids[token.row].append(token.id)
+        if token.finish:
+            finishes[token.row] = token.finish
+    return [Completion(tuple(own), finishes[index]) for index, own in enumerate(ids)]

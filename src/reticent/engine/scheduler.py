@@ -1,9 +1,9 @@
 """Which rows run, and which of their tokens go into the next pass."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 
 from reticent.engine.pieces import LONG_SPAN, Piece, Span, shared_length
 from reticent.engine.rows import Row, Token
@@ -12,13 +12,19 @@ from reticent.engine.tree import PrefixTree
 
 MAX_ROWS = 256
 PASS_TOKENS = 512
+# Most replies end far below their limit, so a row claims room for this many tokens at a time.
+STRIDE = 64
+
+Deliver = Callable[[Token | BaseException], None]
+_arrivals = count()
 
 
 class Job:
-    """A row in progress. Its tokens, or the error that ended it, go to `outbox`."""
+    """A row in progress. Its tokens, or the error that ended it, go to `deliver`. Set `over` to drop it."""
 
-    def __init__(self, index: int, row: Row, outbox: deque[Token | BaseException]) -> None:
-        self.index, self.row, self.outbox = index, row, outbox
+    def __init__(self, index: int, row: Row, deliver: Deliver = lambda event: None) -> None:
+        self.index, self.row, self._deliver = index, row, deliver
+        self.arrival = next(_arrivals)
         # The last prompt token is the first steered position, so it is never part of a cached prefix.
         self.prefix = row.prompt[:-1]
         self.prefix_edits = tuple(edit for edit in row.edits if edit.over_prompt)
@@ -26,7 +32,7 @@ class Job:
         self.sampler = Sampler(row.sampling) if row.sampling else None
         self.past: list[Span] = []
         self.next_token = row.prompt[-1]
-        self.generated = 0
+        self.generated: list[int] = []
         self.over = False
 
     @property
@@ -37,6 +43,17 @@ class Job:
     def prefilled(self) -> bool:
         return self.computed >= len(self.prefix)
 
+    @property
+    def claim(self) -> int:
+        """The tokens that it may hold. An edited row claims all at once, since it cannot `rewind`."""
+        limit = self.row.max_new_tokens
+        more = limit if self.row.edits else min(limit, (len(self.generated) // STRIDE + 1) * STRIDE)
+        return len(self.row.prompt) - 1 + more
+
+    def rewind(self) -> None:
+        """Give up its keys and values. They are computed again as those of a longer prompt."""
+        self.prefix, self.past = (*self.row.prompt, *self.generated)[:-1], []
+
     def steered(self, continuation: tuple[int, ...] = ()) -> Piece:
         return Piece((self.next_token, *continuation), tuple(self.past), self.row.edits)
 
@@ -46,18 +63,18 @@ class Job:
             span = self.past.pop().joined(span)
         self.past.append(span)
         self.next_token = token
-        self.generated += 1
+        self.generated.append(token)
         if token in self.row.stop:
             self.end(Token(self.index, token, "stop"))
-        elif self.generated == self.row.max_new_tokens:
+        elif len(self.generated) == self.row.max_new_tokens:
             self.end(Token(self.index, token, "length"))
         else:
-            self.outbox.append(Token(self.index, token, None))
+            self._deliver(Token(self.index, token, None))
 
     def end(self, last: Token | BaseException | None = None) -> None:
         self.over, self.past = True, []
         if last is not None:
-            self.outbox.append(last)
+            self._deliver(last)
 
 
 @dataclass(frozen=True)
@@ -69,7 +86,10 @@ class Prefill:
 
 
 class Scheduler:
-    """Admits jobs in order of arrival, while their keys and values fit in `room` tokens."""
+    """Admits jobs in order of arrival, while their keys and values fit in `room` tokens.
+
+    When the running jobs outgrow it, the latest go back to wait.
+    """
 
     def __init__(self, tree: PrefixTree, room: int) -> None:
         self._tree, self._room = tree, room
@@ -79,9 +99,11 @@ class Scheduler:
     def admit(self) -> list[Job]:
         """The jobs that run now, with similar prompts side by side."""
         running = self._running = [job for job in self._running if not job.over]
+        if any(job.generated and len(job.generated) % STRIDE == 0 for job in running):
+            self._make_room(running)
         if not self.waiting:
             return running
-        used = sum(_tokens_held(job, before) for before, job in pairwise([None, *running]) if job)
+        used = _all_held(running)
         before = running[-1] if running else None
         while self.waiting and len(running) < MAX_ROWS:
             job = self.waiting[0]
@@ -94,6 +116,13 @@ class Scheduler:
             self.waiting.popleft()
         running.sort(key=by_prompt)
         return running
+
+    def _make_room(self, running: list[Job]) -> None:
+        plain = sorted((job for job in running if not job.row.edits), key=lambda job: job.arrival)
+        while len(plain) > 1 and _all_held(running) > self._room:
+            running.remove(latest := plain.pop())
+            latest.rewind()
+            self.waiting.appendleft(latest)
 
 
 def by_prompt(job: Job) -> tuple[str, tuple[int, ...]]:
@@ -117,6 +146,10 @@ def prefills(jobs: Iterable[Job]) -> list[Prefill]:
     return chosen
 
 
+def _all_held(jobs: list[Job]) -> int:
+    return sum(_tokens_held(job, before) for before, job in pairwise([None, *jobs]) if job)
+
+
 def _tokens_held(job: Job, before: Job | None) -> int:
     shared = shared_length(job.prefix, before.prefix) if before and before.key == job.key else 0
-    return len(job.prefix) - shared + job.row.max_new_tokens
+    return job.claim - shared

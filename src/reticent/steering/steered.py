@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from reticent.engine import LocalModel, Row, load
+from reticent.engine import Completion, LocalModel, Row, load
 from reticent.errors import InputError
 from reticent.language.prompt import Reply, Turn
 from reticent.steering.calibration import Calibration, find
@@ -29,7 +29,7 @@ def calibrate(model: LocalModel, method: str, setting: Setting) -> Calibration:
 class SteeredModel:
     def __init__(self, model: LocalModel, method: str, calibration: str | Path | None = None) -> None:
         kind = method_named(method)
-        self._model, self.told = model, kind.told
+        self.model, self.told = model, kind.told
         self.calibration: Calibration | None = None
         if not kind.calibrated:
             if calibration:
@@ -55,7 +55,11 @@ class SteeredModel:
         return cls(load(name, device), method, calibration)
 
     def reply(self, turns: Sequence[Turn]) -> list[Reply]:
-        chat = self._model.chat
+        return self.replies(self.model.engine.generate(self.rows(turns)))
+
+    def rows(self, turns: Sequence[Turn]) -> list[Row]:
+        """Each turn with its edits. A method may run the model to choose them."""
+        chat = self.model.chat
         rows = [
             Row(chat.prompt(t.prompt.system, t.prompt.user), (), t.owner, t.max_tokens, chat.stop)
             for t in turns
@@ -64,4 +68,7 @@ class SteeredModel:
         edits = self._method.edits([rows[i] for i in steered], [turns[i].action for i in steered])
         for index, own in zip(steered, edits, strict=True):
             rows[index] = replace(rows[index], edits=own)
-        return [Reply(chat.decode(c.tokens), c.finish == "length") for c in self._model.engine.generate(rows)]
+        return rows
+
+    def replies(self, completions: Sequence[Completion]) -> list[Reply]:
+        return [Reply(self.model.chat.decode(c.tokens), c.finish == "length") for c in completions]
