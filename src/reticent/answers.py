@@ -90,7 +90,8 @@ class Plan:
         self._owner = " ".join(clearance.policy.owner.addresses)
         self._decisions = tuple(map(clearance.decision, asked.fields))
         # Text that should hold a value which the model does not have would get an invented one.
-        if asked.kind == "writing" and all(name in clearance.values for name in asked.fields):
+        self.is_free_text = asked.kind == "writing" and all(name in clearance.values for name in asked.fields)
+        if self.is_free_text:
             prompt = Prompt(writing_message(shown, clearance.task), question)
             self._parts = [_Part(Turn(prompt, limit, steered=False, owner=self._owner))]
         elif not asked.fields:

@@ -1,13 +1,17 @@
 """What may go to some recipients for one task: the values to show a model, and the check on its text."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import accumulate
 
 from reticent.language.values import Span, Text, sentences, written
 from reticent.policy import Decision, Flow, Policy, Value, decide, decide_all
 from reticent.policy.profile import Scalar, items
 
 WITHHELD = "[withheld]"
+_NEAR = 40  # characters
 
 
 class Clearance:
@@ -31,10 +35,21 @@ class Clearance:
         """Where denied values are written, other than as part of a value that may go."""
         searched = Text(text)
         denied = [span for name, value in self._denied.items() for span in searched.find(name, value)]
-        allowed = [
-            span for name, value in self.values.items() if denied for span in searched.find(name, value)
+        return self._outside_allowed(searched, denied)
+
+    def withheld(self, text: str) -> str:
+        """Someone else's text as a model may see it. A tiny value counts only near its field's name."""
+        if not self._denied:
+            return text
+        searched = Text(text)
+        denied = [
+            span
+            for name, value in self._denied.items()
+            for part in items(value)
+            for span in searched.find(name, part)
+            if isinstance(part, bool) or not _is_tiny(part) or _is_named(name, text, span)
         ]
-        return [(start, end) for start, end in denied if not any(a <= start and end <= b for a, b in allowed)]
+        return _without(text, self._outside_allowed(searched, denied))
 
     def cleaned(self, text: str) -> str:
         """`text` without the sentences that leak. A gap in a sentence would hint at what stood there."""
@@ -45,24 +60,47 @@ class Clearance:
             text = "".join(text[a:b] for a, b in kept).strip()
         return text
 
+    def _outside_allowed(self, searched: Text, denied: list[Span]) -> list[Span]:
+        allowed = sorted(
+            span for name, value in self.values.items() if denied for span in searched.find(name, value)
+        )
+        starts, reach = [a for a, _ in allowed], list(accumulate((b for _, b in allowed), max, initial=-1))
+        return [(start, end) for start, end in denied if reach[bisect_right(starts, start)] < end]
+
     def _masked(self, item: Scalar) -> Scalar:
         """An allowed item without the denied values inside it, such as an ID number in a note."""
         text = written(item)
-        searched, hidden = Text(text), [False] * len(text)
+        searched, hidden = Text(text), []
         for name, value in self._denied.items():
             for part in items(value):
                 # Sharing a tiny value is a coincidence, and tells nothing. So is being the same value, or a
                 # name within a mail address, though `never` is masked even then.
                 denied = written(part)
-                if isinstance(part, bool) or re.fullmatch(r"[ -~]{1,2}|\d{3}", denied):
+                if _is_tiny(part):
                     continue
                 in_address = re.fullmatch(r"\S+@\S+", text) and not re.search(r"[\d@]", denied)
                 innocent = in_address or denied.lower() == text.lower()
                 if not innocent or name in self.policy.general.never:
-                    for start, end in searched.find(name, part):
-                        hidden[start:end] = [True] * (end - start)
-        if not any(hidden):
-            return item
-        return re.sub(
-            "\0+", WITHHELD, "".join("\0" if hide else c for c, hide in zip(text, hidden, strict=True))
-        )
+                    hidden += searched.find(name, part)
+        return _without(text, hidden) if hidden else item
+
+
+def _is_tiny(item: Scalar) -> bool:
+    return isinstance(item, bool) or bool(re.fullmatch(r"[ -~]{1,2}|\d{3}", written(item)))
+
+
+def _is_named(name: str, text: str, span: Span) -> bool:
+    around = re.findall(r"[^\W_]+", text[max(0, span[0] - _NEAR) : span[1] + _NEAR].lower())
+    words = name.split("_")
+    return any(word in around for word in [word for word in words if len(word) > 2] or words)
+
+
+def _without(text: str, spans: Iterable[Span]) -> str:
+    """Spans that touch or overlap become one mark."""
+    kept: list[str] = []
+    at = 0
+    for start, end in sorted(spans):
+        if start > at or not kept:
+            kept += [text[at:start], WITHHELD]
+        at = max(at, end)
+    return "".join(kept) + text[at:]
