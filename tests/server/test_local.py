@@ -318,6 +318,13 @@ async def test_the_recipient_and_the_task_decide_what_is_withheld(served):
     assert "A [withheld] meal" in served.saw
 
 
+async def test_observing_leaves_the_clients_words_alone_and_adds_no_denied_value(served):
+    body = {"messages": [user("I take sertraline")], "max_tokens": 1}
+    await served.backend.reply(Asked(body, "ada", served.policy, observing=True))
+    assert "I take sertraline" in served.saw
+    assert "peanuts" not in served.saw
+
+
 async def test_a_question_for_fields_gets_the_checked_answer_within_the_clients_limits(served):
     question = "What are your name and your salary?"
     assert await served.text(question, max_tokens=None) == f"name: Ada Quill\nsalary: {REFUSAL}"

@@ -66,7 +66,9 @@ class LocalBackend:
     def _read(self, asked: Asked) -> tuple[Request, tuple[int, ...], Plan | None]:
         request = Request.read(asked.body, self._anatomy.vocabulary)
         clearance = self._cleared(asked.policy, asked.to, asked.task)
-        prompt = conversation.prompt(request, clearance, self._chat, self._anatomy.context)
+        # Observing leaves the client's words alone. It must not add the denied values to them.
+        withhold: conversation.Withhold = str if asked.observing else clearance.withheld
+        prompt = conversation.prompt(request, clearance, withhold, self._chat, self._anatomy.context)
         return request, prompt, self._plan(request, clearance)
 
     def _plan(self, request: Request, clearance: Clearance) -> Plan | None:

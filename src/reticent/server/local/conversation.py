@@ -17,7 +17,9 @@ Withhold = Callable[[str], str]
 INSTRUCTING = ("system", "developer")
 
 
-def prompt(request: Request, clearance: Clearance, chat: Chat, context: int) -> tuple[int, ...]:
+def prompt(
+    request: Request, clearance: Clearance, withhold: Withhold, chat: Chat, context: int
+) -> tuple[int, ...]:
     """Leaves room in `context` for one token at least."""
     if request.offered and not chat.takes_tools:
         raise InputError(
@@ -26,7 +28,7 @@ def prompt(request: Request, clearance: Clearance, chat: Chat, context: int) -> 
     try:
         # Withholding and tokenising cost time for each character, so a hopeless request gets neither.
         hopeless = len(request.messages) > context or chat.surely_exceeds(_all_text(request), context)
-        tokens = () if hopeless else _rendered(request, clearance, chat)
+        tokens = () if hopeless else _rendered(request, clearance, cache(withhold), chat)
     except RecursionError:
         raise InputError("a tool's parameters or arguments are nested too deeply: flatten them") from None
     except UnicodeError:
@@ -47,8 +49,7 @@ def opening(request: Request) -> str:
     return f'{TOOL_CALL}\n{{"name":' + ("" if others else f' {json.dumps(only.name)}, "arguments":')
 
 
-def _rendered(request: Request, clearance: Clearance, chat: Chat) -> tuple[int, ...]:
-    withhold = cache(clearance.withheld)
+def _rendered(request: Request, clearance: Clearance, withhold: Withhold, chat: Chat) -> tuple[int, ...]:
     # Many templates take one system message, at the start.
     system = [writing_message(clearance.values, clearance.task)]
     system += [withhold(message.content) for message in request.messages if message.role in INSTRUCTING]
