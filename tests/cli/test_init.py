@@ -55,6 +55,11 @@ def test_a_servers_names_and_descriptions_stay_text(init):
     assert ({tool.kind for tool in policy.tools.values()}, policy.oversight.observe) == ({"send"}, False)
 
 
+def test_a_server_with_no_handshake_is_listed_too(init, monkeypatch):
+    monkeypatch.setenv("STATELESS", "1")
+    assert json.loads(init("--json", "--", *PUPPET, tools=[{"name": "mail"}]))["tools"] == ["mail"]
+
+
 def test_nothing_is_written_for_a_server_that_does_not_answer(init):
     with pytest.raises(InputError, match="did not list its tools"):
         init("--", sys.executable, "-c", "pass")

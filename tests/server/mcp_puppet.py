@@ -25,6 +25,10 @@ for line in sys.stdin:
         "tasks/result": {"content": [{"type": "text", "text": "Done as a task."}]},
         "environment": {"pid": os.getpid(), "names": list(os.environ)},
     }.get(message["method"], {})
+    if os.environ.get("STATELESS") and "_meta" not in params:
+        script = {"answer": {"error": {"code": -32022, "message": "There is no handshake."}}}
+    if message["method"] == "server/discover":
+        result = {"supportedVersions": ["2026-07-28"]}
     if "task" in params:
         result = {"task": {"taskId": "t1", "status": "working"}}
     for early in script.get("first", []):

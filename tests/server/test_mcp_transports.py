@@ -145,6 +145,8 @@ def test_a_header_comes_from_the_environment_and_a_call_waits_while_the_server_i
     rig.environment |= {"MAIL_AUTH": f"Bearer {KEY}", "HTTP_PROXY": url.removesuffix("/mcp")}
     wire = Wire(rig.start(rig.command("--url", url, "--header", "Authorization:MAIL_AUTH"))).greet()
     assert action(wire.mail(HARMLESS)) == "pass"
+    watched = Wire(rig.start(rig.command("--observe", "--url", url, "--header", "Authorization:MAIL_AUTH")))
+    assert action(watched.greet().mail(DENIED)) == "pass"
     review = review_id(wire.mail(ASKED))
     inner.terminate()
     inner.wait(PATIENCE)

@@ -127,7 +127,7 @@ def _stopped(request: Json, outcome: Outcome) -> Json:
     about |= {"reticent/review_id": hold.id, "reticent/state": hold.state} if hold else {}
     # As an error it needs no structured content, whatever the tool's output schema.
     stored: Json = (hold.result if hold else None) or {"isError": True}
-    result = {key: stored[key] for key in ("structuredContent", "isError") if key in stored}
+    result: Json = {key: stored[key] for key in ("structuredContent", "isError") if key in stored}
     result |= {
         "content": [*objects(stored.get("content")), {"type": "text", "text": outcome.notice}],
         "_meta": about,
