@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from reticent.cli import ask, bench, calibrate, check, explain, init
+from reticent.cli import ask, bench, calibrate, check, explain, init, mcp, people, review, serve
 from reticent.errors import InputError, StoreError, failure
 
 app = typer.Typer(
@@ -14,8 +14,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (init.init, explain.explain, check.check, ask.ask, calibrate.calibrate):
+app.command(cls=init.WithServerCommand)(init.init)
+for command in (explain.explain, check.check, ask.ask, calibrate.calibrate, serve.serve):
     app.command()(command)
+app.add_typer(review.app, name="review")
+app.add_typer(people.app, name="people")
+app.command()(mcp.mcp)
 app.add_typer(bench.app, name="bench")
 
 

@@ -22,7 +22,7 @@ _TITLES = {"Mr", "Mrs", "Ms", "Dr", "Doctor", "Prof", "Professor"}
 _ABBREVIATED = "".join(
     rf"(?<!\b{word})" for word in ("[A-Z]", "[MD]r", "Ms", "Mrs", "St", "Prof", "vs", r"e\.g", r"i\.e")
 )
-_END = re.compile(
+SENTENCE_END = re.compile(
     rf"""(?:{_ABBREVIATED}\.|[!?…])["')\]\u2019\u201d]*+(?=\s)
     |[\u3002\u0964\u061f]|(?<=[\u3040-\u9fff])[!?]
     |"(?=\s?[\]}}]|,\s?"[^"\n]{{1,40}}":)  # a string in JSON
@@ -52,7 +52,7 @@ def split(text: str) -> list[tuple[int, int, str]]:
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     start = 0
-    for end in [*(found.end() for found in _END.finditer(text)), len(text)]:
+    for end in [*(found.end() for found in SENTENCE_END.finditer(text)), len(text)]:
         for piece in _PIECE.finditer(text, start, start + len(text[start:end].rstrip())):
             yield piece.span()
         start = end

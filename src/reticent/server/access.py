@@ -36,8 +36,9 @@ class Access:
         self.store, self.only = store, only
         self.gate = lru_cache(_LOADED_PEOPLE)(lambda person: Gate(store, person, observe))
 
-    def people(self) -> list[Person]:
-        return [self.only.person] if self.only else self.store.people.all()
+    def broken_policies(self) -> int:
+        everyone = [self.only.person] if self.only else self.store.people.all()
+        return sum(map(self._is_broken, everyone[:_LOADED_PEOPLE]))
 
     def who(self, authorization: str | None) -> tuple[Gate, Role]:
         """It blocks. Raises ApiError for a key that is missing or unknown."""
@@ -54,6 +55,12 @@ class Access:
                 503, "policy_broken", "the owner's policy is broken: see the server's log"
             ) from None
         return gate, found[1]
+
+    def _is_broken(self, person: Person) -> bool:
+        try:
+            return bool(self.gate(person).standing.broken)
+        except InputError:
+            return True
 
     def _holder(self, key: str) -> tuple[Person, Role] | None:
         if self.only is None:

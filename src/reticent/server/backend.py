@@ -19,6 +19,7 @@ class Asked:
     to: tuple[str, ...] = ()  # who reads the reply's text; none is a stranger
     task: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)  # those that may go upstream
+    observing: bool = False  # Nothing is to be stopped, so nothing is masked.
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +28,14 @@ class Reply:
 
     body: Json | AsyncGenerator[Json, None]
     headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class UpstreamError(Exception):
+    """An error that the upstream itself sent. Its body may quote what the model wrote."""
+
+    def __init__(self, status: int, body: Json, headers: Mapping[str, str]) -> None:
+        super().__init__(f"the upstream answered with an error ({status})")
+        self.status, self.body, self.headers = status, body, headers
 
 
 class Backend(Protocol):

@@ -1,0 +1,56 @@
+"""A streamed choice's deltas, put together until they can be checked."""
+
+from io import StringIO
+from typing import Any
+
+from reticent.server.backend import Json
+from reticent.server.chat.wire import without
+
+_WHOLE = ("id", "type", "role", "finish_reason")  # Some servers repeat these in every chunk.
+
+
+class Gathered:
+    def __init__(self) -> None:
+        self._choice: Json = {"message": {}}
+        self._calls: list[Json] = []
+        self._by_index: dict[int | None, Json] = {}
+
+    def add(self, choice: Json, delta: Json) -> None:
+        _merge(self._choice, without(choice, "index", "delta", "message"))
+        _merge(self._choice["message"], without(delta, "tool_calls"))
+        for piece in delta.get("tool_calls") or ():
+            call = self._by_index.get(piece.get("index"))
+            # Some servers give every call the same index, or none.
+            if call is None or (piece.get("id") and call.get("id") not in (None, piece["id"])):
+                self._calls.append(call := {})
+                self._by_index[piece.get("index")] = call
+            _merge(call, piece)
+
+    def choice(self) -> Json:
+        whole: Json = _plain(self._choice)
+        whole["message"]["tool_calls"] = list(map(_plain, self._calls))
+        return whole
+
+
+def _merge(into: Json, piece: Json) -> None:
+    """Texts and lists grow, as they do in a client. Anything else is replaced."""
+    for key, value in piece.items():
+        old = into.get(key)
+        if isinstance(value, dict):
+            into[key] = old if isinstance(old, dict) else {}
+            _merge(into[key], value)
+        elif isinstance(value, list):
+            into[key] = old if isinstance(old, list) else []
+            into[key] += value
+        elif isinstance(value, str) and key not in _WHOLE:
+            into[key] = old if isinstance(old, StringIO) else StringIO(newline="")
+            if key != "name" or into[key].getvalue() != value:
+                into[key].write(value)
+        elif value not in (None, ""):
+            into[key] = value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
+    return value.getvalue() if isinstance(value, StringIO) else value
