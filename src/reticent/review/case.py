@@ -8,8 +8,7 @@ from reticent.guard.references import references
 from reticent.guard.verdict import Verdict
 from reticent.policy import Policy
 from reticent.policy.schema import Tool
-from reticent.review.hold import Case, Reading, Sending, item_of
-from reticent.review.standing import DELEGATION
+from reticent.review.hold import Case, Reading, Sending, is_delegation, item_of, reading_cited
 
 _CONTEXT = "context/"
 _KEPT_CHARACTERS = 1_000_000
@@ -17,7 +16,7 @@ _KEPT_CHARACTERS = 1_000_000
 
 def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[Reading]) -> Case:
     """It keeps the readings that a finding cites or the call attaches, since the context will expire."""
-    cited = {f.item: int(f.item.removeprefix(_CONTEXT)) for f in verdict.findings if item_of(f) == "context"}
+    cited = {f.item: n for f in verdict.findings if (n := reading_cited(f, len(read))) is not None}
     names = [] if verdict.error else _attached(policy, sending)
     attached = [n for n, reading in enumerate(read) if any(name in reading.text for name in names)]
     kept: dict[int, int] = {}
@@ -36,14 +35,14 @@ def finds_more(now: Verdict, seen: Verdict) -> bool:
     The context's findings depend on all that was read, so they are judged once, when the text is written.
     """
     shown = {(item_of(f), f.path, f.text) for f in seen.findings}
-    settled = {DELEGATION} if seen.error else {DELEGATION, "context"}
-    return any(item_of(f) not in settled and (item_of(f), f.path, f.text) not in shown for f in now.findings)
+    new = [f for f in now.findings if (item_of(f), f.path, f.text) not in shown and not is_delegation(f)]
+    return any(seen.error or not f.item.startswith(_CONTEXT) for f in new)
 
 
 def _attached(policy: Policy, sending: Sending) -> list[str]:
     if sending.tool is None:
         return []
-    tool = policy.tools.get(sending.tool, Tool())
+    tool = policy.tools.get(sending.tool.strip(), Tool())
     addressed = addressing(sending.tool, sending.args, tool.to)
     sent = references(sending.tool, sending.args, addressed, tool.by_reference)
     return [name for names in sent.values() for name in names]

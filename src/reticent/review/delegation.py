@@ -36,7 +36,7 @@ _MIGHT_BE: Restriction = "hold", "its recipient is not known, and some recipient
 
 def retrieves(policy: Policy, tool: str | None) -> bool:
     """In doubt, a tool retrieves. With no tool, it is a resource that is read."""
-    listed = policy.tools.get(tool or "", Tool())
+    listed = _listed(policy, tool)
     if "kind" in listed.model_fields_set:
         return listed.kind == "local"
     named = set(words(tool or ""))
@@ -47,12 +47,15 @@ def restriction(
     policy: Policy, tool: str | None, readers: Sequence[str], read: Sequence[Reading]
 ) -> Restriction | None:
     """`readers` are without the owner. A tool's level and a recipient's replace the person's; both apply."""
-    own = policy.tools.get(tool or "", Tool()).delegation
+    listed = _listed(policy, tool)
+    own = listed.delegation
     general = own or policy.oversight.delegation
     if tool is not None and general == "HAA" and retrieves(policy, tool):
         return _NO_RETRIEVING
     ruled = [_levels_for(policy, reader) for reader in readers]
     levels = {level for found in ruled for level in ([*found, own] if found else [general])}
+    if listed.kind == "local":  # It has no readers, so only its own level can speak for it.
+        levels.add(own)
     if "AHH" in levels:
         return _NO_SENDING
     if "AAH" in levels:
@@ -64,6 +67,10 @@ def restriction(
     if "HAA" in possible.union(*ruled) and any(retrieves(policy, reading.tool) for reading in read):
         return _RETRIEVED
     return None
+
+
+def _listed(policy: Policy, tool: str | None) -> Tool:
+    return policy.tools.get((tool or "").strip(), Tool())  # as the guard reads the name
 
 
 def _levels_for(policy: Policy, reader: str) -> set[Level]:

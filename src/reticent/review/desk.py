@@ -14,6 +14,15 @@ class ConflictError(InputError):
     """The hold is no longer as the reviewer saw it."""
 
 
+class StoppedError(InputError):
+    """The check stands in the way: the policy blocks it, or there is more for the reviewer to see."""
+
+
+class FoundMoreError(StoppedError, ConflictError):
+    def __init__(self) -> None:
+        super().__init__("a new check found more, so it was not approved: look at it again")
+
+
 class Desk:
     """Each method takes the hold as the reviewer saw it, and does nothing if it has changed since."""
 
@@ -22,21 +31,24 @@ class Desk:
 
     def approve(self, hold: Hold, safer: bool = False) -> Hold:
         """With `safer`, its redacted version goes in its place."""
-        case = _open_case(hold, ("held",))
-        if safer:
+        case = open_case(hold, ("held",))
+        if safer and case.verdict.redacted != case.sending.content:
             if case.verdict.redacted is None:
                 raise InputError("it has no safer version: edit it, or reject it")
-            return self.approve(self.edit(hold, case.verdict.redacted))
+            edited = self.edit(hold, case.verdict.redacted)
+            if edited.case and edited.case.concerns:  # The policy or the context has changed since.
+                raise FoundMoreError
+            return self.approve(edited)
         # One that could not be checked has yet to meet the context.
         again = self._checked(case, with_context=bool(case.verdict.error))
         if finds_more(again.verdict, case.verdict):
             self._moved(hold, "held", again, "a new check found more")
-            raise ConflictError("a new check found more, so it was not approved: look at it again")
+            raise FoundMoreError
         return self._moved(hold, "approved", again if case.verdict.error else None)
 
     def edit(self, hold: Hold, content: Any) -> Hold:
         """`content` is the message's text, or the call's arguments. It stays held, with its new findings."""
-        case = _open_case(hold, WAITING)
+        case = open_case(hold)
         tool = case.sending.tool
         if tool is None and not (isinstance(content, str) and content.strip()):
             raise InputError("the edited message must be text, and not empty: to send nothing, reject it")
@@ -48,7 +60,7 @@ class Desk:
         return self._moved(hold, "held", self._checked(edited, with_context=True))
 
     def reject(self, hold: Hold) -> Hold:
-        _open_case(hold, WAITING)
+        open_case(hold)
         return self._moved(hold, "rejected")
 
     def _checked(self, case: Case, with_context: bool) -> Case:
@@ -58,7 +70,7 @@ class Desk:
         if verdict.error:
             raise InputError(f"nothing was changed, since {verdict.error}")
         if blocking := next((f for f in verdict.findings if f.action == "block"), None):
-            raise InputError(
+            raise StoppedError(
                 f"nothing was changed, since the policy blocks it ({blocking.reason}): "
                 "take that out, or change the policy"
             )
@@ -67,10 +79,14 @@ class Desk:
     def _moved(self, hold: Hold, state: State, case: Case | None = None, note: str = "") -> Hold:
         if moved := self._gate.store.holds.move(hold, state, case, note):
             return moved
+        now = self._gate.store.holds.get(hold.id)
+        if now and now.state != hold.state:
+            raise ConflictError(f"it is already {now.state}, so nothing was done")
         raise ConflictError("it has changed since it was shown, so nothing was done: look at it again")
 
 
-def _open_case(hold: Hold, states: tuple[State, ...]) -> Case:
+def open_case(hold: Hold, states: tuple[State, ...] = WAITING) -> Case:
+    """Raises ConflictError unless a reviewer can still act on it."""
     if hold.state not in states or hold.case is None:
         raise ConflictError(f"it is already {hold.state}, so nothing was done")
     return hold.case

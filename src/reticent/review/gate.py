@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reticent.errors import InputError, StoreError
-from reticent.guard.verdict import UNCHECKED, Action
+from reticent.guard.verdict import UNCHECKED, Action, Verdict
 from reticent.policy.audience import Audience
 from reticent.review.case import case_of, finds_more
-from reticent.review.hold import Case, Hold, Reading, Sending, item_of
+from reticent.review.hold import DELEGATION, Case, Hold, Reading, Sending, item_of
 from reticent.review.notices import notice
 from reticent.review.people import Person
 from reticent.review.readings import digest
-from reticent.review.standing import DELEGATION, LivePolicy, Standing
+from reticent.review.standing import LivePolicy, Standing
 from reticent.review.store import Store
 
 log = logging.getLogger(__name__)
@@ -96,6 +96,14 @@ class Gate:
         if observing or verdict.action == "pass":
             return Outcome("pass", items=items)
         return Outcome("block", None, notice(is_call, None), items)
+
+    def went(self, sending: Sending, via: str, read: Sequence[Reading]) -> Outcome:
+        """Records a message that has gone out in parts, each of which `passes`."""
+        if self.observing:
+            return self.submit(sending, via, read)
+        to = Audience.of(self.standing.policy, sending.to).everyone
+        self._record(Case(sending, Verdict("pass", to=to)), via, False, None)
+        return Outcome("pass")
 
     def outcome(self, hold: Hold) -> Outcome:
         action: Action = "hold" if hold.state in ("held", "approved", "sending") else "block"

@@ -28,7 +28,7 @@ class Event:
 
     def as_dict(self) -> dict[str, Any]:
         done = {"action": self.action, "observed": self.observed, "review_id": self.hold}
-        return {"at": moment(self.at), "via": self.via} | done | self.summary
+        return {"at": moment(self.at), "person": self.person, "via": self.via} | done | self.summary
 
 
 class History:

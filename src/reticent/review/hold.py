@@ -12,6 +12,10 @@ from reticent.guard.verdict import Finding, Verdict
 State = Literal["held", "approved", "sending", "sent", "unknown", "rejected", "expired"]
 WAITING: tuple[State, ...] = ("held", "approved")
 HOLD_ID = re.compile(r"rv_[0-9a-f]{20}")
+DELEGATION = "delegation"
+
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_LONGEST_NAME = 320  # of a tool or a recipient, in a summary
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,6 +26,12 @@ class Reading:
     tool: str | None = None
     sender: str = ""
     to: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # The guard refuses such text, so one mail that is cut inside an emoji would hold every later message.
+        object.__setattr__(self, "text", _mended(self.text))
+        object.__setattr__(self, "sender", _mended(self.sender))
+        object.__setattr__(self, "to", tuple(map(_mended, self.to)))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Reading":
@@ -75,15 +85,35 @@ class Case:
             stored["edited"],
         )
 
+    @property
+    def concerns(self) -> list[Finding]:
+        """The findings that would stop it at any level of delegation."""
+        return [f for f in self.verdict.findings if f.action != "pass" and not is_delegation(f)]
+
     def summary(self) -> dict[str, Any]:
         """What outlasts the text: who it was for, and why it was stopped."""
         findings, error = self.verdict.findings, self.verdict.error
         return {
-            "tool": self.sending.tool and self.sending.tool[:200],
-            "to": list(self.verdict.to),
+            "tool": self.sending.tool and self.sending.tool[:_LONGEST_NAME],
+            "to": [reader[:_LONGEST_NAME] for reader in self.verdict.to],
             "items": list(dict.fromkeys(item_of(finding) for finding in findings)),
             "reasons": [error] if error else list(dict.fromkeys(finding.reason for finding in findings)),
         }
+
+
+def _mended(text: str) -> str:
+    return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)
+
+
+def is_delegation(finding: Finding) -> bool:
+    """A field or a secret may have the same name, but is found in some text."""
+    return finding.item == DELEGATION and not finding.text
+
+
+def reading_cited(finding: Finding, count: int) -> int | None:
+    """Which of `count` readings it came from, if any."""
+    found = re.fullmatch(r"context/(\d{1,9})", finding.item)
+    return int(found[1]) if found and int(found[1]) < count else None
 
 
 def item_of(finding: Finding) -> str:
@@ -112,7 +142,7 @@ class Hold:
     def as_dict(self) -> dict[str, Any]:
         """For the owner, never for the agent."""
         times = {name: moment(getattr(self, name)) for name in ("created", "changed", "expires")}
-        about = {"id": self.id, "state": self.state, "revision": self.revision, "via": self.via}
+        about = {name: getattr(self, name) for name in ("id", "person", "state", "revision", "via")}
         about |= times | self.summary | {"note": self.note}
         if self.case is None:
             return about
@@ -121,6 +151,8 @@ class Hold:
             "message" if sending.tool is None else "args": sending.content,
             **{name: getattr(sending, name) for name in ("before", "task", "instruction")},
             **{name: verdict[name] for name in ("findings", "redacted")},
+            "omitted": self.case.verdict.omitted,
+            "secrets": list(sending.secrets),
             "context": [asdict(reading) for reading in self.case.readings],
             "edited": self.case.edited,
             "result": self.result,

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Row, delete, func, select, update
 from reticent.errors import StoreError
 from reticent.review.courier import has_died, this_process
 from reticent.review.database import Database
-from reticent.review.hold import WAITING, Case, Hold, State
+from reticent.review.hold import HOLD_ID, WAITING, Case, Hold, State
 from reticent.review.tables import holds
 
 MAX_WAITING = 10_000  # for each person
@@ -49,7 +49,15 @@ class Holds:
             return _hold(connection.execute(same).one())
 
     def get(self, hold: str, person: str | None = None) -> Hold | None:
+        if not HOLD_ID.fullmatch(hold):  # An agent may send anything, and a database refuses some text.
+            return None
         return self._one(holds.c.id == hold, *([holds.c.person == person] if person else []))
+
+    def starting(self, prefix: str, person: str | None = None) -> list[Hold]:
+        """Those whose id starts so, but no more than two."""
+        conditions = [holds.c.person == person] if person else []
+        like = holds.c.id.startswith(prefix, autoescape=True)
+        return self._current(select(*_WHOLE).where(like, *conditions).limit(2))
 
     def repeated(self, person: str, fingerprint: str) -> Hold | None:
         return self._one(holds.c.person == person, holds.c.fingerprint == fingerprint)
@@ -60,12 +68,14 @@ class Holds:
         states: Collection[State] = (),
         via: str | None = None,
         limit: int | None = None,
+        whole: bool = False,
     ) -> list[Hold]:
-        """The newest first, without their text."""
+        """The newest first. Only with `whole` do they have their text."""
         conditions = [holds.c.person == person] if person else []
         conditions += [holds.c.state.in_(states)] if states else []
         conditions += [holds.c.via == via] if via else []
-        return self._current(select(*_BRIEF).where(*conditions).order_by(holds.c.created.desc()).limit(limit))
+        query = select(*(_WHOLE if whole else _BRIEF)).where(*conditions)
+        return self._current(query.order_by(holds.c.created.desc()).limit(limit))
 
     def move(self, hold: Hold, state: State, case: Case | None = None, note: str = "") -> Hold | None:
         """From held or approved. None if it has changed since it was read, or has expired."""

@@ -3,20 +3,23 @@
 import hashlib
 import re
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from sqlalchemy import ColumnElement, delete, select, update
 
 from reticent.errors import InputError
+from reticent.policy import Policy
+from reticent.policy.builtin import BUILTIN_POLICIES
 from reticent.review.database import Database
 from reticent.review.tables import people
 
 Role = Literal["agent", "reviewer"]
 
 _NAME = r"[\w.@+-]"
+_NAME_TAKEN = "there is already a person of that name: choose another"
 _COLUMNS = people.c.id, people.c.name, people.c.policy, people.c.profile
 
 
@@ -26,6 +29,22 @@ class Person:
     name: str = field(repr=False)
     policy: str = field(repr=False)  # an absolute path, or a built-in name
     profile: str | None = field(repr=False)
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(name) for name in (self.policy, self.profile) if name and Path(name).is_absolute()]
+
+    def load_policy(self) -> Policy:
+        return loaded(self.policy, self.profile)
+
+
+def loaded(policy: str | Path, profile: str | Path | None) -> Policy:
+    """An editor empties a file before it writes it, and an empty policy would protect nothing."""
+    whole = Policy.load(policy, profile)
+    for path in (Path(name) for name in (policy, profile) if name):
+        if path.is_file() and not path.read_bytes().strip():
+            raise InputError(f"{path} is empty: write the policy in it")
+    return whole
 
 
 def new_key(role: Role) -> str:
@@ -48,7 +67,7 @@ class People:
         return next(iter(self._where(people.c.id == person)), None)
 
     def named(self, name: str) -> Person:
-        if not (found := self._where(people.c.name == name.strip().lower())):
+        if not (found := [person for person in self.all() if person.name == name.strip().lower()]):
             raise InputError("there is no person of that name: see `reticent people list`")
         return found[0]
 
@@ -60,14 +79,24 @@ class People:
         return None if row is None else (Person(*row[1:]), "agent" if row[0] == digest else "reviewer")
 
     def has_agent_key(self, person: Person) -> bool:
-        return bool(self._where(people.c.id == person.id, people.c.agent_key.is_not(None)))
+        return "agent" in self.keys(person)
+
+    def keys(self, person: Person) -> list[Role]:
+        """The roles for which a key is stored."""
+        mine = people.c.id == person.id
+        return [role for role in get_args(Role) if self._where(mine, people.c[f"{role}_key"].is_not(None))]
 
     def add(self, name: str, policy: str | Path, profile: Path | None = None) -> Person:
-        if not re.fullmatch(f"{_NAME}{{1,100}}", name := name.strip().lower()):
-            raise InputError("a person's name is one word of up to 100 letters, digits and . @ + - _")
-        if not (person := self._added(name, policy, profile)):
-            raise InputError("there is already a person of that name: choose another")
+        if not (person := self._added(_checked_name(name), policy, profile)):
+            raise InputError(_NAME_TAKEN)
         return person
+
+    def rename(self, person: Person, name: str) -> Person:
+        name = _checked_name(name)
+        if self._where(people.c.name == name, people.c.id != person.id):
+            raise InputError(_NAME_TAKEN)
+        self._update(person, {"name": name})
+        return replace(person, name=name)
 
     def owner_of(self, policy: str | Path, profile: Path | None = None) -> Person:
         """Proxies that are given the same files serve one person, who is added at the first start."""
@@ -95,7 +124,7 @@ class People:
         """With all their data."""
         with self._database.writing() as connection:
             connection.execute(delete(people).where(people.c.id == person.id))
-        self._database.scrub()
+        self._database.rewrite()
 
     def _added(self, name: str, policy: str | Path, profile: Path | None) -> Person | None:
         row = {"id": f"p_{secrets.token_hex(8)}", "name": name, **_stored(policy, profile)}
@@ -119,11 +148,18 @@ def with_files(everyone: list[Person], policy: str | Path, profile: Path | None)
     return [p for p in everyone if [_resolved(p.policy), _resolved(p.profile)] == wanted]
 
 
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(f"{_NAME}{{1,100}}", name := name.strip().lower()):
+        raise InputError("a person's name is one word of up to 100 letters, digits and . @ + - _")
+    return name
+
+
 def _stored(policy: str | Path, profile: Path | None) -> dict[str, str | None]:
     # Links are kept, since a deployment may swap a file by pointing its link elsewhere.
-    is_file = Path(policy).is_file()
+    name = str(policy).lower().replace("_", "-")
+    is_built_in = name in BUILTIN_POLICIES and not Path(policy).is_file()
     return {
-        "policy": str(Path(policy).absolute()) if is_file else str(policy).lower().replace("_", "-"),
+        "policy": name if is_built_in else str(Path(policy).absolute()),
         "profile": str(profile.absolute()) if profile else None,
     }
 

@@ -14,11 +14,10 @@ from reticent.guard.core import Guard
 from reticent.guard.verdict import MAX_FINDINGS, Finding, Verdict, action_of
 from reticent.policy import Policy
 from reticent.review.delegation import restriction
-from reticent.review.hold import Reading, Sending
+from reticent.review.hold import DELEGATION, Reading, Sending
 from reticent.review.masks import masks_in
 from reticent.review.people import Person
 
-DELEGATION = "delegation"
 _CACHED_SENTENCES = 2048  # a few megabytes for each person
 _CLOCK_TICK = 0.02  # Two writes this close together may have the same time stamp.
 
@@ -65,7 +64,8 @@ class Standing:
         more = list(islice(masks_in(sending.args), MAX_FINDINGS))
         safer = None if more else verdict.redacted
         if sending.before:  # Only the rest can still be changed.
-            safer = safer[len(sending.before) :] if safer and safer.startswith(sending.before) else None
+            safer = safer[len(sending.before) :] if safer and safer.startswith(sending.before) else ""
+            safer = safer if safer.strip() else None
         if restricted := restriction(self.policy, sending.tool, verdict.to, read):
             action, reason = restricted
             more.append(Finding(DELEGATION, "", None, 0, 0, 1.0, reason, action, to=verdict.to))
@@ -78,9 +78,7 @@ class LivePolicy:
 
     def __init__(self, person: Person) -> None:
         self._person, self._lock = person, threading.Lock()
-        self._files = [
-            Path(name) for name in (person.policy, person.profile) if name and Path(name).is_absolute()
-        ]
+        self._files = person.files
         self._stamps: object = None
         self._standing: Standing | None = None
 
@@ -91,15 +89,14 @@ class LivePolicy:
                 # A file that was written just now may be written again unnoticed, so wait that out.
                 if any(stamp and abs(time.time() - stamp[0]) < _CLOCK_TICK for stamp in stamps):
                     time.sleep(_CLOCK_TICK)
-                self._standing, self._stamps = self._read(), stamps
+                self._standing, self._stamps = self._read(stamps), stamps
             return self._standing
 
-    def _read(self) -> Standing:
+    def _read(self, stamps: object) -> Standing:
         try:
-            policy = Policy.load(self._person.policy, self._person.profile)
-            # An editor empties a file before it writes it, and an empty policy would protect nothing.
-            if any((stamp := _stamp(path)) and not stamp[1] for path in self._files):
-                raise InputError("the file is empty: write the policy in it")
+            policy = self._person.load_policy()
+            if list(map(_stamp, self._files)) != stamps:  # Half of a policy may well load.
+                raise InputError("the file changed while it was being read: try again")
         except InputError as error:
             if self._standing is None:
                 raise

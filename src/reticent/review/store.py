@@ -33,11 +33,10 @@ class Store:
             self.database.scrub()
 
     def export(self, person: Person) -> dict[str, Any]:
-        holds = (self.holds.get(brief.id) for brief in self.holds.find(person.id))
         return {
             "version": EXPORT_VERSION,
             "person": asdict(person),
-            "holds": [hold.as_dict() for hold in holds if hold],
+            "holds": [hold.as_dict() for hold in self.holds.find(person.id, whole=True)],
             "context": [asdict(reading) for reading in self.readings.all(person.id)],
             "history": [event.as_dict() for event in self.history.find(person.id)],
         }
@@ -50,7 +49,7 @@ class Store:
                 name: connection.execute(delete(table).where(table.c.person == person.id)).rowcount
                 for name, table in kinds.items()
             }
-        self.database.scrub()
+        self.database.rewrite()
         return counts
 
     def close(self) -> None:
