@@ -1,5 +1,4 @@
 import json
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +8,7 @@ from typer import Argument, Option
 from reticent.cli.batch import read_input, read_lines
 from reticent.cli.options import POLICY_HELP, AsJson, ProfileFile, Recipients, TaskName
 from reticent.cli.output import note, print_json
+from reticent.cli.terminal import one_line, print_safely
 from reticent.errors import InputError
 from reticent.policy import Policy
 from reticent.policy.names import field_name
@@ -16,10 +16,6 @@ from reticent.policy.source import Source
 
 if TYPE_CHECKING:
     from reticent.guard import Guard, Verdict
-
-_SHOWN = 200  # characters of a finding's text
-# Controls, which a terminal would obey, and the marks that reorder a line.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def check(
@@ -162,7 +158,7 @@ def _print(verdict: "Verdict") -> None:
         else f"{verdict.action} (score {verdict.score:.2f})"
     ]
     for finding in verdict.findings:
-        text = " ".join(finding.text[:_SHOWN].split()) + "..." * (len(finding.text) > _SHOWN)
+        text = one_line(finding.text)
         where = f" in {' '.join(finding.path.split())}" if finding.path else ""
         lines += ["", f"  {finding.item}{where} ({finding.action})" + (f': "{text}"' if text else "")]
         lines.append(f"    {finding.reason}")
@@ -175,6 +171,4 @@ def _print(verdict: "Verdict") -> None:
         else:
             shown = safer if isinstance(safer, str) else json.dumps(safer, indent=2, ensure_ascii=False)
             lines += ["", "This version passes:", "", shown.replace("\r\n", "\n").rstrip("\n")]
-    safe = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], "\n".join(lines))
-    encoding = sys.stdout.encoding or "utf-8"
-    print(safe.encode(encoding, "backslashreplace").decode(encoding))
+    print_safely(lines)

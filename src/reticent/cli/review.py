@@ -1,0 +1,138 @@
+"""`reticent review`: the commands that only look. The others are in the files beside this one."""
+
+from typing import Annotated, Any, get_args
+
+from typer import Option, Typer
+from typer.core import TyperGroup
+
+from reticent.cli import review_data, review_decide
+from reticent.cli.options import AsJson, ProfileFile
+from reticent.cli.output import note, print_json
+from reticent.cli.proxying import DatabaseUrl, PersonName
+from reticent.cli.review_scope import HoldId, Scope, TheirPolicy, scope_of, why_broken
+from reticent.cli.review_text import described, readers, when
+from reticent.cli.terminal import columns, one_line, print_safely
+from reticent.errors import InputError
+
+Limit = Annotated[int | None, Option("--limit", min=1, max=10**9, help="Only this many, the newest.")]
+
+
+class _ListsByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] != "--help"):
+            # Flags may also come before the command.
+            at = next((n for n, word in enumerate(args) if _is_command(self, word, args[:n])), None)
+            args = ["list", *args] if at is None else [args[at], *args[:at], *args[at + 1 :]]
+        return super().parse_args(ctx, args)
+
+
+def _is_command(group: TyperGroup, word: str, before: list[str]) -> bool:
+    return word in group.commands and before[-1:] not in (["--person"], ["--policy"], ["--database"])
+
+
+app = Typer(
+    cls=_ListsByDefault,
+    help="Look at held messages, and approve, edit or reject them. With no command, list them.",
+    rich_markup_mode=None,
+)
+
+
+@app.command("list")
+def list_holds(
+    everything: Annotated[bool, Option("--all", help="Also those that are over.")] = False,
+    state: Annotated[list[str] | None, Option(help="Only in this state. Repeat for several.")] = None,
+    limit: Limit = None,
+    policy: TheirPolicy = None,
+    profile: ProfileFile = None,
+    person: PersonName = None,
+    database: DatabaseUrl = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what is held, approved, being sent, or unknown, the newest first."""
+    from reticent.review.hold import State
+
+    asked = {word for given in state or () for word in given.lower().replace(",", " ").split()}
+    if asked - set(get_args(State)):
+        raise InputError(f"--state must be one of: {', '.join(get_args(State))}")
+    asked = asked or (set() if everything else {"held", "approved", "sending", "unknown"})
+    with scope_of(database, policy, profile, person) as scope:
+        states = [known for known in get_args(State) if known in asked]
+        holds = scope.store.holds.find(scope.only, states, limit=limit, whole=as_json)
+    if as_json:
+        print_json([hold.as_dict() for hold in holds])
+    elif holds:
+        rows = [([h.id, h.state, when(h.created)], h.person, h.summary) for h in holds]
+        _print_rows(["id", "state", "held"], rows, scope)
+        note(f"To see one whole: {scope.command('show', holds[0])}")
+    else:
+        print("There are no such reviews." if state or everything else "Nothing awaits review.")
+    for someone in scope.people.values():
+        _note_if_broken(scope, someone.id)
+
+
+@app.command()
+def show(
+    hold_id: HoldId,
+    policy: TheirPolicy = None,
+    profile: ProfileFile = None,
+    person: PersonName = None,
+    database: DatabaseUrl = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show one whole: who it is for, what it says, and why it was held."""
+    with scope_of(database, policy, profile, person) as scope:
+        hold = scope.hold(hold_id)
+    if as_json:
+        print_json(hold.as_dict())
+    else:
+        print_safely(described(hold, scope))
+    _note_if_broken(scope, hold.person)
+
+
+for command in (review_decide.approve, review_decide.edit, review_decide.reject):
+    app.command()(command)
+
+
+@app.command()
+def log(
+    limit: Limit = None,
+    policy: TheirPolicy = None,
+    profile: ProfileFile = None,
+    person: PersonName = None,
+    database: DatabaseUrl = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what passed and what was stopped, and what observe-only mode would have stopped."""
+    with scope_of(database, policy, profile, person) as scope:
+        events = scope.store.history.find(scope.only, limit)
+    if as_json:
+        print_json([event.as_dict() for event in events])
+    elif events:
+        rows = []
+        for event in events:
+            action = "would " * (event.observed and event.action != "pass") + event.action
+            rows.append(([when(event.at), action, event.hold or ""], event.person, event.summary))
+        _print_rows(["at", "action", "review"], rows, scope)
+    else:
+        print("Nothing has been recorded.")
+
+
+for other in (review_data.export, review_data.erase):
+    app.command()(other)
+
+
+def _print_rows(headings: list[str], rows: list[tuple[list[str], str, dict[str, Any]]], scope: Scope) -> None:
+    """Each row has its own cells, its person's id, and its summary."""
+    several = len(scope.people) > 1
+    table = [[*headings, *["person"] * several, "what", "to", "why"]]
+    for cells, person, summary in rows:
+        to = ", ".join(readers(summary["to"][:2], 40)) + ", ..." * (len(summary["to"]) > 2)
+        why = one_line(", ".join(summary["items"]) or "not checked" * bool(summary["reasons"]), 60)
+        what = one_line(summary["tool"] or "a message", 30)
+        table.append([*cells, *[scope.name(person)] * several, what, to, why])
+    print_safely(columns(table))
+
+
+def _note_if_broken(scope: Scope, person: str) -> None:
+    if reason := why_broken(scope.people[person]):
+        note(f"The policy of {scope.name(person)} is broken, so nothing is sent: {one_line(reason, 1000)}")
