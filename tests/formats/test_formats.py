@@ -1,10 +1,14 @@
 """Files that earlier releases wrote. Never change a sample: add one for each new version."""
 
+import sqlite3
+import time
+from contextlib import closing
 from pathlib import Path
 
 import reticent
 from reticent import Flow, Policy, decide
 from reticent.bench.record import Record
+from reticent.review.store import Store
 from reticent.steering import Calibration
 
 HERE = Path(__file__).parent
@@ -15,6 +19,42 @@ def test_a_version_1_policy_opens():
     flow = Flow("current_medications", "lee@clinic.example", "renew_prescription")
     assert decide(policy, flow).state == "disclose"
     assert (len(policy.profile), len(policy.secrets), len(policy.tools)) == (4, 1, 2)
+
+
+def test_a_version_1_policy_with_oversight_opens():
+    policy = Policy.load(HERE / "policy-1-oversight.toml")
+    assert (
+        policy.oversight.model_dump().items()
+        >= {
+            "delegation": "AAH",
+            "observe": True,
+            "strictness": "strict",
+            "languages": "multilingual",
+            "unchecked": "pass",
+            "keep_days": 1.5,
+            "context_hours": 48,
+        }.items()
+    )
+    assert (policy.rules[0].delegation, policy.tools["post_tweet"].delegation) == ("AHH", "HAA")
+
+
+def test_a_version_1_database_opens_whole(tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as old:
+        old.executescript((HERE / "store-1.sql").read_text(encoding="utf-8"))
+    monkeypatch.setattr(time, "time", lambda: 1_790_691_300.0)  # just after it was written
+    with closing(Store(tmp_path / "old.db")) as store:
+        store.sweep()
+        ada, role = store.people.with_key("sample-reviewer")
+        holds, exported = {hold.state: hold for hold in store.holds.find(whole=True)}, store.export(ada)
+        held = holds["held"]
+        assert store.holds.repeated(ada.id, held.case.sending.fingerprint("chat")) == held
+        assert store.holds.move(holds["approved"], "sending").case.sending.message == " Bring the slides."
+    assert (ada.name, role) == ("ada", "reviewer")
+    assert set(holds) == {"held", "approved", "sending", "sent", "unknown", "rejected", "expired"}
+    assert (held.case.concerns[0].item, held.case.readings[0].sender) == ("context/0", "dave@home.example")
+    assert (holds["sent"].result["content"][0]["text"], holds["expired"].case) == ("Sent.", None)
+    assert [len(exported[kind]) for kind in ("holds", "context", "history")] == [7, 1, 9]
+    assert (exported["history"][0]["action"], exported["history"][0]["observed"]) == ("block", True)
 
 
 def test_a_version_1_calibration_opens():

@@ -84,9 +84,7 @@ class Database:
             with self._writer, self.reading() as connection:
                 connection.exec_driver_sql("VACUUM")
                 if connection.exec_driver_sql(_EMPTY_LOG).scalar():
-                    raise StoreError(
-                        "another program is reading the database, so its log still has the text"
-                    )
+                    raise StoreError("another program is reading the database, so its log still has the text")
 
     def close(self) -> None:
         self._engine.dispose()

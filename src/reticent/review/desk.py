@@ -50,8 +50,10 @@ class Desk:
         """`content` is the message's text, or the call's arguments. It stays held, with its new findings."""
         case = open_case(hold)
         tool = case.sending.tool
-        if tool is None and not (isinstance(content, str) and content.strip()):
-            raise InputError("the edited message must be text, and not empty: to send nothing, reject it")
+        if isinstance(content, str) and not content.strip():
+            raise InputError("the edit is empty: to send nothing, reject it")
+        if tool is None and not isinstance(content, str):
+            raise InputError("the edited message must be text")
         if tool is not None and not isinstance(
             content := Request.parse({"tool": tool, "args": content}).args, dict
         ):

@@ -63,9 +63,6 @@ class People:
     def all(self) -> list[Person]:
         return self._where()
 
-    def get(self, person: str) -> Person | None:
-        return next(iter(self._where(people.c.id == person)), None)
-
     def named(self, name: str) -> Person:
         if not (found := [person for person in self.all() if person.name == name.strip().lower()]):
             raise InputError("there is no person of that name: see `reticent people list`")
