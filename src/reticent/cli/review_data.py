@@ -51,9 +51,7 @@ def erase(
     with scope_of(database, policy, profile, person, sweep=False) as scope:
         someone = scope.person
         if not yes:
-            confirm(
-                f"Delete every hold of {someone.name}, even those that wait, with context and history?"
-            )
+            confirm(f"Delete every hold of {someone.name}, even those that wait, with context and history?")
         counts = scope.store.erase(someone)
     if as_json:
         print_json(counts)
