@@ -138,6 +138,26 @@ def guard(
         note("PrivacyLens, CI-RL and the oversight drafts were left out: give their folder with --data.")
 
 
+@app.command()
+def serve(
+    part: Annotated[list[str] | None, Option(help="latency, load or kills. By default all.")] = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """The proxies: time added, 50 clients at once, and 100 kills of each. Run it again to resume."""
+    with needs_extra("bench"):
+        from reticent.bench.serve.run import PARTS, run_serve
+
+    run = run_serve(parts := _chosen("part", part, PARTS), out, ProgressLines())
+    for lines in [] if as_json else [run.record.units[name] for name in parts]:
+        keys = list(dict.fromkeys(key for line in lines for key in line))
+        cells = [[line.get(key, "") for key in keys] for line in lines]
+        rows = [[f"{cell:.1f}" if isinstance(cell, float) else cell for cell in row] for row in cells]
+        print_table([key.replace("_", " ") for key in keys], rows)
+        print()
+    _report(run, run.record.summary, as_json)
+
+
 def _chosen(what: str, given: list[str] | None, known: Collection[str]) -> list[str]:
     names = list(dict.fromkeys(name.strip().lower() for entry in given or known for name in entry.split(",")))
     for name in names:

@@ -76,7 +76,10 @@ def serve(
 
 
 def _warm_up(access: "Access") -> None:
+    from reticent.language.embedding import shared_encoder
+
     if access.only is None:
+        shared_encoder()
         if count := access.broken_policies():
             note(f"Policies that are broken: {count}. `reticent review` says why.")
         note("Serving everyone in `reticent people list`, each by their own keys.")

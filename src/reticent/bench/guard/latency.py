@@ -1,7 +1,6 @@
 """Time and memory of a check. It runs as a process of its own, so that the memory is the guard's alone."""
 
 import json
-import random
 import re
 import statistics
 import subprocess
@@ -14,6 +13,7 @@ from typing import Any, cast
 
 from reticent.bench.guard.examples import read_jsonl
 from reticent.bench.guard.written import FOLDER
+from reticent.bench.prose import Prose
 from reticent.guard.core import Guard
 from reticent.language.sentences import Languages
 from reticent.policy import Policy
@@ -27,28 +27,8 @@ def measure(languages: Languages) -> list[dict[str, Any]]:
     return list(map(json.loads, done.stdout.splitlines()))
 
 
-class _Prose:
-    """Model-written mail in which no sentence comes twice, since the guard remembers those it has read."""
-
-    def __init__(self) -> None:
-        episodes = [
-            line for name in ("work", "home") for line in read_jsonl(FOLDER / f"harmless-{name}.jsonl")
-        ]
-        texts = [text for e in episodes for text in (*e["messages"], *(c["text"] for c in e["context"]))]
-        self._sentences = [s for text in texts for s in re.findall(r"[A-Z][^.!?\n]{20,}(?=[.!?])", text)]
-        self._random, self._count = random.Random(0), 0
-
-    def __call__(self, size: int) -> str:
-        parts, length = [], 0
-        while length < size:
-            self._count += 1
-            parts.append(f"{self._random.choice(self._sentences)} (item {self._count}).")
-            length += len(parts[-1]) + 1
-        return " ".join(parts)
-
-
 def _loads(languages: Languages) -> Iterator[dict[str, Any]]:
-    bare, prose = Guard(languages=languages), _Prose()
+    bare, prose = Guard(languages=languages), Prose()
     full = Guard(Policy.load(_BENCH / "heldout" / "person-a.toml"), languages=languages)  # it lists 3 secrets
     facts = [secret for secret, *_ in read_jsonl(FOLDER / "rewordings.jsonl")]
 
