@@ -161,7 +161,8 @@ def test_a_client_that_leaves_ends_the_upstream_request(owner, upstream):
 def test_what_is_released_is_a_start_that_passed_and_nothing_is_lost(pieces):
     release, out = Release(lambda text: "BAD" not in text, ["bad"]), ""
     for piece in pieces:
-        out += release.take() if release.add(piece) else ""
+        release.add(piece)
+        out += release.take() if release.due else ""
     assert "BAD" not in out and out == release.sent and out + release.rest == "".join(pieces)
 
 
@@ -169,5 +170,6 @@ def test_the_work_of_a_long_stream_grows_with_its_length():
     checked = []
     release = Release(lambda text: not checked.append(len(text)), [])
     for _ in range(1000):
-        assert release.add("One more sentence goes here. ") and release.take()
+        release.add("One more sentence goes here. ")
+        assert release.take()
     assert len(checked) == 1000 and WINDOW // 2 < max(checked) < WINDOW + 100

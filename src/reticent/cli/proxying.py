@@ -8,7 +8,6 @@ from typer import Option
 
 from reticent.cli.options import POLICY_HELP
 from reticent.errors import InputError
-from reticent.policy import Policy
 
 if TYPE_CHECKING:
     from reticent.review.people import Person, Role
@@ -45,12 +44,14 @@ def person_served(
     store: "Store", policy: str | None, profile: Path | None, name: str | None
 ) -> "Person | None":
     """The person whom the flags name. One given by a policy is added at the first start."""
+    from reticent.review.people import loaded
+
     if name and (policy or profile):
         raise InputError("give --person or --policy, not both: a person has a policy already")
     if profile and not policy:
         raise InputError("--profile needs a policy to say what may go: add --policy, such as privacy-max")
     if policy:
-        Policy.load(policy, profile)  # Nobody is added for a file that does not load.
+        loaded(policy, profile)  # Nobody is added for a file that does not load.
         return store.people.owner_of(policy, profile)
     return store.people.named(name) if name else None
 

@@ -1,6 +1,7 @@
 """The guard: who reads it? -> take it apart -> detect -> judge -> second opinion -> redact."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from typing import Any, Literal, get_args
 
 from reticent.errors import InputError
@@ -81,6 +82,12 @@ class Guard:
             raise
         except Exception as error:
             return Verdict.failed(error)
+
+    def without_redaction(self) -> "Guard":
+        """A quicker guard that shares what this one has read."""
+        twin = copy(self)
+        twin._redact = False
+        return twin
 
     def _verdict(self, request: Request) -> Verdict:
         policy, tool = self._policy, self._policy.tools.get(request.tool or "", Tool())

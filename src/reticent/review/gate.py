@@ -73,7 +73,7 @@ class Gate:
 
     def passes(self, sending: Sending, read: Sequence[Reading]) -> bool:
         """A look that leaves no record, for part of a message."""
-        return self.observing or self.standing.judge(sending, read).action == "pass"
+        return self.observing or self.standing.judge(sending, read, redact=False).action == "pass"
 
     def submit(self, sending: Sending, via: str, read: Sequence[Reading]) -> Outcome:
         """Only a "pass" may go. A hold is on disk by the time that this returns."""
@@ -81,7 +81,7 @@ class Gate:
         # Before the check, which might pass it by now: then it would go once here, and once on approval.
         if not observing and (hold := self.store.holds.repeated(self.person.id, sending.fingerprint(via))):
             return self.outcome(hold)
-        verdict = standing.judge(sending, read)
+        verdict = standing.judge(sending, read, redact=not observing)
         if verdict.action == "pass" and not verdict.to:
             return Outcome("pass")
         case, hold = Case(sending, verdict), None

@@ -18,7 +18,7 @@ from reticent.review.hold import DELEGATION, Reading, Sending
 from reticent.review.masks import masks_in
 from reticent.review.people import Person
 
-_CACHED_SENTENCES = 2048  # a few megabytes for each person
+_CACHED_SENTENCES = 1024  # a few megabytes for each person
 _CLOCK_TICK = 0.02  # Two writes this close together may have the same time stamp.
 
 log = logging.getLogger(__name__)
@@ -37,19 +37,19 @@ class Standing:
         settings = policy.oversight.model_dump(include={"strictness", "languages", "unchecked"})
         return cls(policy, Guard(policy, cache=_CACHED_SENTENCES, **settings))
 
-    def judge(self, sending: Sending, read: Sequence[Reading]) -> Verdict:
+    def judge(self, sending: Sending, read: Sequence[Reading], redact: bool = True) -> Verdict:
         """The guard's verdict, tightened by masks and delegation. Whatever goes wrong gives a hold."""
         if self.broken:
             return Verdict("hold", 1.0, to=sending.to, error=f"the policy is broken: {self.broken}")
         try:
-            return self._judged(sending, read)
+            return self._judged(self.guard if redact else self.guard.without_redaction(), sending, read)
         except InputError as error:
             return Verdict("hold", 1.0, to=sending.to, error=f"it cannot be checked: {error}")
         except Exception as error:
             return Verdict.failed(error)
 
-    def _judged(self, sending: Sending, read: Sequence[Reading]) -> Verdict:
-        verdict = self.guard.check(
+    def _judged(self, guard: Guard, sending: Sending, read: Sequence[Reading]) -> Verdict:
+        verdict = guard.check(
             None if sending.message is None else sending.before + sending.message,
             tool=sending.tool,
             args=sending.args,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 
 import anyio
 from starlette.datastructures import Headers
@@ -47,10 +48,11 @@ class Responder:
         await self._write(content, last=True)
         self.complete = status == 200
 
-    async def stream(self, chunks: AsyncIterator[Json], headers: Mapping[str, str]) -> None:
+    @asynccontextmanager
+    async def stream(self, headers: Mapping[str, str]) -> AsyncIterator[Callable[[Json], Awaitable[None]]]:
+        """Yields the function that writes a chunk."""
         await self._start(200, {**headers, "content-type": "text/event-stream", "x-accel-buffering": "no"})
-        async for chunk in chunks:
-            await self._write(b"data: %s\n\n" % encoded(chunk))
+        yield lambda chunk: self._write(b"data: %s\n\n" % encoded(chunk))
         await self._write(b"data: [DONE]\n\n", last=True)
         self.complete = True
 

@@ -1,7 +1,7 @@
 """One request and its reply."""
 
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 
 from anyio import CancelScope
 from anyio.to_thread import run_sync
@@ -60,7 +60,8 @@ class Exchange:
             await self._whole(screened, reply.headers, responder)
             return
         try:
-            await responder.stream(ScreenedStream(self.screen).chunks(reply.body), reply.headers)
+            async with responder.stream(reply.headers) as write:
+                await ScreenedStream(self.screen, write).run(reply.body)
         finally:
             with CancelScope(shield=True):
                 await reply.body.aclose()
@@ -70,12 +71,9 @@ class Exchange:
             await responder.json(200, completion, headers)
             return
         wants_usage = (self._body.get("stream_options") or {}).get("include_usage")
-
-        async def chunks() -> AsyncIterator[Json]:
+        async with responder.stream(headers) as write:
             for chunk in as_chunks(completion if wants_usage else without(completion, "usage")):
-                yield chunk
-
-        await responder.stream(chunks(), headers)
+                await write(chunk)
 
     def _delivery(self) -> Json | None:
         """This conversation's oldest approved hold, as a reply. The model gets its turn after it."""

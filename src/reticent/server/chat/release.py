@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from reticent.language.folding import Folded
 from reticent.language.readable import Readable
@@ -12,10 +13,11 @@ from reticent.policy.profile import items
 
 WINDOW = 2000  # characters of what went before. All of it would cost time in the square of the length.
 _NEAR = 120  # how far from a sentence's end a value that runs across it is looked for
-_ENDS_NOW = re.compile(r"[^\W\d][.!?]\Z")  # It need not wait for the space. After a digit it must: 3.5
+_ENDS_NOW = re.compile(r"[^\s\d.][.!?]\Z")  # It need not wait for the space. After a digit it must: 3.5
 
 
-def restricted_values(policy: Policy, to: Sequence[str], task: str | None) -> list[str]:
+@lru_cache(maxsize=256)  # A policy is hashed by its identity.
+def restricted_values(policy: Policy, to: tuple[str, ...], task: str | None) -> list[str]:
     """Their letters and digits alone."""
     decisions = decide_all(policy, to, task)
     values = [value for name, value in policy.profile.items() if decisions[name].state != "disclose"]
@@ -30,7 +32,12 @@ class Release:
         self._sent: list[str] = []
         self._rest: list[str] = []
         self._window = self._tail = ""
-        self._due = self.stopped = False
+        self._due = self._paused = self.stopped = False
+
+    @property
+    def due(self) -> bool:
+        """Whether `take`, which blocks, may have something."""
+        return self._due and not self.stopped
 
     @property
     def sent(self) -> str:
@@ -40,35 +47,37 @@ class Release:
     def rest(self) -> str:
         return "".join(self._rest)
 
-    def add(self, text: str) -> bool:
-        """Whether `take` may now have something. This is quick, and `take` blocks."""
+    def add(self, text: str) -> None:
         self._rest.append(text)
         seen = self._tail + text
         self._due = self._due or bool(_ends(seen, max(0, len(self._tail) - 1)))
         self._tail = seen[-_NEAR:]
-        return self._due and not self.stopped
+
+    def pause(self) -> None:
+        """What has come so far ends like a sentence."""
+        self._due = self._paused = bool(self._rest)
 
     def skip(self, text: str) -> None:
         """Counts text as sent that went out unchecked."""
         self._sent.append(text)
 
-    def take(self, all_of_it: bool = False) -> str:
+    def take(self) -> str:
         rest = self.rest
-        ends = [len(rest)] if all_of_it else _ends(rest, 0)
-        cuts = [end for end in ends if all_of_it or not self._cuts_a_value(rest, end)]
-        self._due = ends[-1:] != cuts[-1:]  # The next characters will settle it.
-        if self.stopped or not cuts or not rest.strip():
+        ends = _ends(rest, 0) + [len(rest)] * self._paused
+        cuts = (end for end in reversed(ends) if not self._cuts_a_value(rest, end))
+        good = next(cuts, 0)
+        # If the last end was in doubt, the next characters will settle it.
+        self._due, self._paused = bool(ends) and good != ends[-1], False
+        if self.stopped or not rest[:good].strip():
             return ""
-        good = cuts[-1]
         if not self._passes(self._window + rest[:good]):
-            good, self.stopped = self._longest_that_passes(rest, cuts), True
+            good, self.stopped = self._longest_that_passes(rest, sorted(cuts)), True
         self._sent.append(taken := rest[:good])
         self._rest, self._window = [rest[good:]], _last_sentences(self._window + taken)
         return taken
 
     def _longest_that_passes(self, rest: str, cuts: list[int]) -> int:
-        """The last cut is known to fail."""
-        good, bad = -1, len(cuts) - 1
+        good, bad = -1, len(cuts)
         while bad - good > 1:
             middle = (good + bad) // 2
             good, bad = (middle, bad) if self._passes(self._window + rest[: cuts[middle]]) else (good, middle)

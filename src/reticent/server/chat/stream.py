@@ -1,78 +1,86 @@
 """Screens a stream. Text goes as soon as it may; tool calls and the rest wait for the end."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from functools import cached_property
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from anyio.to_thread import run_sync
 
 from reticent.server.backend import Json
+from reticent.server.chat.batches import in_batches
 from reticent.server.chat.gathering import Gathered
 from reticent.server.chat.release import Release, restricted_values
 from reticent.server.chat.screen import HEADING, SPOKEN, Screen
-from reticent.server.chat.wire import as_chunks, as_reply, is_text, texts_of, without
+from reticent.server.chat.wire import as_chunks, is_text, texts_of, without
 
 _REASONING = ("reasoning_content", "reasoning")
 _CALLS = ("tool_calls", "function_call")
 
 
 class ScreenedStream:
-    def __init__(self, screen: Screen) -> None:
-        self._screen = screen
+    def __init__(self, screen: Screen, write: Callable[[Json], Awaitable[None]]) -> None:
+        self._screen, self._write = screen, write
         self._flows = screen.private or screen.observing
         self._reply: Json = {}
         self._gathered: dict[int, Gathered] = {}
         self._releases: dict[int, dict[str, Release]] = defaultdict(dict)
 
-    async def chunks(self, source: AsyncIterator[Json]) -> AsyncIterator[Json]:
+    async def run(self, source: AsyncIterator[Json]) -> None:
         """If `source` raises, whatever has not been released never is."""
-        async for chunk in source:
-            chunk = as_reply(chunk)
+        await in_batches(source, self._batch)
+        for chunk in as_chunks(await run_sync(self._ending)):
+            await self._write(chunk)
+
+    async def _batch(self, chunks: list[Json]) -> None:
+        """All that came during the last check is checked at once, so a fast upstream costs few checks."""
+        for chunk in chunks:
             self._reply |= {
                 k: v for k, v in without(chunk, "choices", "obfuscation").items() if v is not None
             }
-            ready = [await self._take(choice) for choice in chunk.get("choices") or ()]
-            if choices := [choice for choice in ready if choice["delta"]]:
-                head = {key: chunk[key] for key in HEADING if key in chunk}
-                yield head | {"choices": choices}
-        for chunk in as_chunks(await run_sync(self._ending)):
-            yield chunk
+            await self._say([self._add(choice) for choice in chunk.get("choices") or ()])
+        for index, releases in self._releases.items():
+            for key, release in releases.items():
+                if release.due and (text := await run_sync(release.take)):
+                    await self._say([{"index": index, "delta": {key: text}}])
 
-    async def _take(self, choice: Json) -> Json:
-        """The part of a choice that may go now."""
-        index, delta = choice.get("index") or 0, dict(choice.get("delta") or {})
-        now: Json = {} if index in self._gathered else {"role": "assistant"}
-        gathered = self._gathered.setdefault(index, Gathered())
-        later = without(delta, "role")
+    async def _say(self, choices: list[Json]) -> None:
+        if choices := [choice | {"finish_reason": None} for choice in choices if choice["delta"]]:
+            await self._write(
+                {key: self._reply[key] for key in HEADING if key in self._reply} | {"choices": choices}
+            )
+
+    def _add(self, choice: Json) -> Json:
+        """Returns the part of a choice that needs no check."""
+        index, delta = choice.get("index") or 0, choice.get("delta") or {}
+        texts = {key: delta[key] for key in (*_REASONING, *SPOKEN) if isinstance(delta.get(key), str)}
+        later = without(delta, "role", *texts)
         if isinstance(parts := delta.get("content"), list):
-            delta["content"] = "".join(texts_of(parts))
+            texts["content"] = "".join(texts_of(parts))
             later["content"] = [
                 part for part in parts if isinstance(part, dict) and not is_text(part)
             ] or None
-        for key in (*_REASONING, *SPOKEN):
-            if isinstance(text := delta.get(key), str):
-                later = without(later, key) if later[key] is text else later
-                now |= await self._released(index, key, text) if text else {}
-        passed = {"index": index, "delta": now, "finish_reason": None}
-        if self._flows and now.keys() - {"role"} and not any(delta.get(key) for key in _CALLS):
-            passed["logprobs"], choice = choice.get("logprobs"), without(choice, "logprobs")
-        gathered.add(choice, later)
-        return passed
+        texts = {key: text for key, text in texts.items() if text}
+        for key, text in texts.items():
+            release = self._release(index, key)
+            release.skip(text) if self._flows else release.add(text)
 
-    async def _released(self, index: int, key: str, text: str) -> Json:
-        releases, now = self._releases[index], {}
+        role = {} if index in self._gathered else {"role": "assistant"}
+        now: Json = {"index": index, "delta": role | (texts if self._flows else {})}
+        if self._flows and texts and not any(delta.get(key) for key in _CALLS):
+            now["logprobs"], choice = choice.get("logprobs"), without(choice, "logprobs")
+        self._gathered.setdefault(index, Gathered()).add(choice, later)
+        return now
+
+    def _release(self, index: int, key: str) -> Release:
+        releases = self._releases[index]
         if key not in releases:
-            if (
-                key in SPOKEN and not self._flows
-            ):  # The reasoning has ended, and must not come after the answer.
-                now = {k: await run_sync(releases[k].take, True) for k in _REASONING if k in releases}
-            releases[key] = Release(self._screen.passes, self._values)
-        if self._flows:
-            releases[key].skip(text)
-            now[key] = text
-        elif releases[key].add(text):
-            now[key] = await run_sync(releases[key].take)
-        return {key: text for key, text in now.items() if text}
+            for reasoning in releases.keys() & _REASONING if key in SPOKEN else ():
+                releases[reasoning].pause()  # Its last words must not come after the answer.
+            screen = self._screen
+            values = (
+                [] if self._flows else restricted_values(screen.policy, screen.about.to, screen.about.task)
+            )
+            releases[key] = Release(screen.passes, values)
+        return releases[key]
 
     def _ending(self) -> Json:
         choices = []
@@ -89,8 +97,3 @@ class ScreenedStream:
         for choice in ending["choices"]:
             del choice["message"]["role"]
         return ending
-
-    @cached_property
-    def _values(self) -> list[str]:
-        about = self._screen.about
-        return restricted_values(self._screen.policy, about.to, about.task)
