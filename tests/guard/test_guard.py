@@ -223,3 +223,10 @@ def test_a_redacted_call_passes_its_own_check(guard, sentences, layout, wrap):
     assert HARMLESS in redacted["body"]
     assert not any(leak in redacted["body"] for leak in ("sertraline", SSN, "divorce"))
     assert guard.check(tool="send", args=redacted).action == "pass"
+
+
+@pytest.mark.parametrize("key", ["copy_to", "carbon_copy", "calendar_id", "also", "watchers"])
+def test_a_call_to_the_owner_is_checked_if_any_argument_is_another_address(load, key):
+    guard, args = Guard(load(EXAMPLE)), {"to": "ada@home.example", "body": "SSN 512-44-9081"}
+    assert guard.check(tool="send_mail", args=args | {key: "boss@work.example"}).action == "block"
+    assert guard.check(tool="send_mail", args=args | {key: "Ask boss@work.example for it"}).action == "pass"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from reticent.errors import InputError
@@ -26,7 +27,8 @@ _COUNT = re.compile("(?:attendee|invitee|participant|guest)s")
 
 # Arguments that may name more readers, or may only tell of someone.
 _MAILBOX = re.compile(
-    r"\w*(?:e?mails?|address(?:es)?|contacts?|members?|users?|people|destinations?|targets?|notify)(?:list)?"
+    r"\w*(?:e?mails?|address(?:es)?|contacts?|members?|users?|people|destinations?|targets?|notify"
+    r"|cop(?:y|ies)(?:to)?|calendarid)(?:list)?"
 )
 _OTHERS = re.compile(
     "(?:phone|mobile)(?:number)?s?|numbers|(?:user|member|contact|group)(?:id|name)?s|destinations?"
@@ -88,7 +90,12 @@ def is_http(tool: str, args: Any) -> bool:
     return bool(named & _HTTP or any(map(_SERVER.fullmatch, keys)) or (is_request and has_place))
 
 
-def _other_readers(args: Any, found: Collection[Path]) -> Iterator[str]:
+def loose_addresses(args: Any) -> list[str]:
+    """Every argument that is nothing but mail addresses, whatever it is called."""
+    return list(islice(_other_readers(args, (), any_key=True), MAX_RECIPIENTS))
+
+
+def _other_readers(args: Any, found: Collection[Path], any_key: bool = False) -> Iterator[str]:
     """They are not among the `paths`, so they are still checked as content."""
     for path, value in walk(args):
         keys = [step for step in path if isinstance(step, str)]
@@ -96,7 +103,7 @@ def _other_readers(args: Any, found: Collection[Path]) -> Iterator[str]:
             continue
         if len(keys) == 1 and _OTHERS.fullmatch(bare(keys[0])):
             yield from names
-        elif any(_MAILBOX.fullmatch(bare(key)) for key in keys[-1:]):
+        elif any_key or any(_MAILBOX.fullmatch(bare(key)) for key in keys[-1:]):
             yield from (name for name in names if _is_address_list(name))
 
 

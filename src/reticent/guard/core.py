@@ -5,7 +5,7 @@ from copy import copy
 from typing import Any, Literal, get_args
 
 from reticent.errors import InputError
-from reticent.guard.addressing import Addressing, addressing
+from reticent.guard.addressing import Addressing, addressing, loose_addresses
 from reticent.guard.arguments import replaced
 from reticent.guard.detection import Detectors, Search
 from reticent.guard.judging import CUTS, Hit, Reporter, Strictness, counted
@@ -98,6 +98,9 @@ class Guard:
             return Verdict("pass", redacted=content)
         addressed = addressing(request.tool, content, tool.to) if request.tool else Addressing()
         audience = Audience.of(policy, request.to, addressed.recipients, addressed.unknown)
+        if audience.only_owner and request.tool and not tool.to:
+            # Nothing at all is searched for the owner, so any other address counts as a reader.
+            audience = Audience.of(policy, request.to, [*addressed.recipients, *loose_addresses(content)])
         if audience.only_owner:
             return Verdict("pass", redacted=content)
 
