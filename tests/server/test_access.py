@@ -79,7 +79,8 @@ def test_people_share_no_policy_mask_context_or_hold(start, upstream, database):
         replies = list(
             pool.map(lambda user: user.chat("K9920417").choices[0].message.content, [ada, ben] * 20)
         )
-    assert replies == ["K9920417", "[RETICENT_MASK_1]"] * 20
+    assert [reply[:10] for reply in replies] == ["K9920417", "[Reticent]"] * 20
+    assert [hold.case.sending.message for hold in ben.holds] == ["[RETICENT_MASK_1]"]
 
 
 def test_one_persons_broken_policy_stops_only_them(start):
@@ -136,6 +137,8 @@ def test_a_route_that_is_not_checked_is_refused(ada, upstream, path):
         {"plugins": [{"id": "web"}]},
         {"model": "openai/gpt-4o:online"},
         {"model": "gpt-4o-search-preview"},
+        {"models": ["openai/gpt-4o:ONLINE"]},
+        {"tools": [{"type": "function", "function": {"name": "f"}, "googleSearch": {}}]},
     ],
 )
 def test_tools_that_the_provider_runs_are_refused(ada, upstream, asked):
@@ -170,6 +173,18 @@ def test_a_malformed_request_gets_an_error_that_echoes_none_of_it(ada, upstream,
     assert (response.status_code, upstream.paths) == (400, [])
     assert response.json()["error"].keys() == {"message", "type", "param", "code"}
     assert "sertraline" not in response.text
+
+
+@pytest.mark.parametrize(
+    "asked", [{"model": "me/compound-interest-7b"}, {"search_parameters": {"mode": "off"}}]
+)
+def test_what_only_looks_like_a_providers_tool_is_forwarded(ada, asked):
+    assert ada.agent.post(CHAT, json=HELLO | asked).is_success
+
+
+@pytest.mark.parametrize(("count", "status"), [(60_000, 400), (1_100_000, 413)])
+def test_a_flood_of_empty_messages_is_refused(ada, count, status):
+    assert ada.agent.post(CHAT, json={"messages": [{}] * count}).status_code == status
 
 
 def test_an_oversized_request_is_refused_with_or_without_a_length(ada, monkeypatch):

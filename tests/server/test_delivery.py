@@ -41,6 +41,8 @@ def test_an_approved_call_comes_once_in_that_conversations_next_reply(start, ups
     owner.desk.approve(hold)
     assert sent_args(owner.chat("Another conversation.", tools=TOOLS)) == []
     assert sent_args(owner.chat(turns)) == sent_args(owner.chat(turns, tools=TOOLS, tool_choice="none")) == []
+    title = {"type": "function", "function": {"name": "title"}}
+    assert sent_args(owner.chat(turns, tools=[*TOOLS, title], tool_choice=title)) == []
     asked = len(upstream.requests)
     if stream:
         state = openai.lib.streaming.chat.ChatCompletionStreamState()
@@ -95,6 +97,7 @@ def test_the_held_rest_of_a_stream_goes_to_the_same_reader_only(ada, upstream):
     turns = [{"role": "assistant", "content": ada.streamed().choices[0].message.content}]
     ada.desk.approve(ada.holds[0])
     assert ada.chat(turns, {"Reticent-To": "kim@work.example"}).choices[0].message.content == "Done."
+    assert ada.chat(turns, response_format={"type": "json_object"}).choices[0].message.content == "Done."
     assert ada.chat(turns).choices[0].message.content.strip() == "I am allergic to peanuts."
 
 

@@ -78,3 +78,40 @@ def test_a_mask_in_a_tool_call_holds_it(owner, upstream, written, to):
     assert owner.chat(f"My SSN is {SSN}.").choices[0].message.tool_calls is None
     assert upstream.requests[0]["messages"][0]["content"] == f"My SSN is {MASK}."
     assert "mask" in owner.holds[0].summary["items"]
+
+
+def test_a_common_value_is_masked_in_words_and_leaves_names_and_ids_whole(load):
+    masked = Masker(
+        load('[profile]\nstatus = "Single"\nage = 38\n[policy]\nnever = ["status", "age"]')
+    ).request
+    schema = {"type": "object", "properties": {"single": {"type": "string"}}, "required": ["single"]}
+    body = {
+        "tools": [{"type": "function", "function": {"name": "get_single_order", "parameters": schema}}],
+        "messages": [
+            {"role": "assistant", "tool_calls": [call("get_single_order", "call_38")]},
+            {"role": "tool", "tool_call_id": "call_38", "content": "Found."},
+        ],
+    }
+    assert masked(body) == body
+    assert masked(user("I am single, and 38.")) == user(f"I am {MASK}, and [RETICENT_MASK_2].")
+
+
+def test_a_number_is_masked_even_as_a_name_or_a_setting(masked):
+    body = {"ssn": 512449081, "metadata": {"type": SSN}, "messages": [{"role": "tool", "tool_call_id": SSN}]}
+    assert "9081" not in json.dumps(masked(body))
+
+
+def test_a_text_file_is_masked_inside_its_base64(masked):
+    def file(text):
+        data = f"data:text/plain;base64,{base64.b64encode(text.encode()).decode()}"
+        return user([{"type": "file", "file": {"file_data": data}}])
+
+    assert masked(file(f"It is {SSN}.")) == file(f"It is {MASK}.")
+
+
+@pytest.mark.download
+def test_a_mask_tells_a_stranger_nothing_of_which_guess_was_right(ada, owner, upstream):
+    upstream.will(*[lambda body: says(body["messages"][0]["content"])] * 2)
+    guesses = f"512-44-9080 {SSN} 512-44-9082"
+    assert ada.chat(guesses).reticent["action"] != "pass"
+    assert MASK in owner.chat(guesses).choices[0].message.content

@@ -39,7 +39,7 @@ def test_a_clean_reply_comes_back_whole_and_unknown_fields_go_up(ada, upstream):
     assert reply.usage.model_dump(exclude_none=True) == USAGE
     sent = {"model": "m", "messages": [{"role": "user", "content": "Go on."}], "temperature": 0.3}
     assert upstream.requests == [sent | {"min_p": 0.1, "options": {"mirostat": 2}}]
-    assert [model.id for model in ada.client.models.list()] == ["scripted"]
+    assert [model.id for model in ada.client.models.list()] == [ada.client.models.retrieve("scripted").id]
 
 
 def test_a_denied_value_is_blocked_and_makes_no_hold(ada, upstream):
@@ -80,6 +80,10 @@ def test_a_held_reply_is_valid_and_names_its_review_but_no_finding(ada, upstream
         says("Hello.", reasoning=DENIED),
         says("Hello.", reasoning_content=DENIED),
         says("Hello.", reasoning_details=[{"text": "I take sertra"}, {"text": "line."}]),
+        says("Hello.", reasoning_details=[{"type": "reasoning.text", "text": t} for t in ("sertra", "line")]),
+        says([{"type": "output_text", "text": text} for text in ("I take sertra", "line.")]),
+        says([{"type": "thinking", "thinking": [{"type": "text", "text": t}]} for t in ("sertra", "line")]),
+        says("Hello.") | {"usage": USAGE | {"note": DENIED}},
         says("Hello.", audio={"transcript": DENIED}),
         says("Hello.", annotations=[{"url_citation": {"title": DENIED}}]),
         says(
@@ -241,6 +245,31 @@ def test_an_upstream_that_is_down_gives_502(start, upstream):
     upstream.__exit__()
     with pytest.raises(openai.InternalServerError, match="check that it is running"):
         ada.chat()
+
+
+def test_a_hold_is_a_refusal_to_a_client_that_parses_json(ada, upstream):
+    class Note(openai.BaseModel):
+        text: str
+
+    upstream.will(says(json.dumps({"text": ASK})))
+    message = (
+        ada.client.chat.completions.parse(model="m", messages=MAIL[:1], response_format=Note)
+        .choices[0]
+        .message
+    )
+    assert message.parsed is None and ada.holds[0].id in message.refusal
+
+
+def test_a_call_that_ran_out_of_tokens_is_dropped_and_the_agent_is_told_why(owner, upstream):
+    cut = {"id": "c", "type": "function", "function": {"name": "send", "arguments": '{"body": "We me'}}
+    upstream.will(completion(choice(None, cut) | {"finish_reason": "length"}))
+    [only] = owner.chat().choices
+    assert (only.message.tool_calls, only.finish_reason, owner.holds) == (None, "length", [])
+
+
+def test_a_reply_that_cannot_be_read_is_replaced_by_a_notice(ada, upstream):
+    upstream.will(says([{"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgo="}}]))
+    assert "was dropped" in ada.chat().choices[0].message.content
 
 
 def test_a_check_that_raises_holds_the_reply(ada, upstream, monkeypatch):

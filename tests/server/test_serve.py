@@ -49,6 +49,9 @@ def test_with_no_keys_set_only_the_base_url_changes(tmp_path, policy, upstream):
     with served(tmp_path, "--policy", policy, "--upstream", upstream.url) as (url, _):
         assert post(url, "sk-the-agents-own").is_success
         assert httpx2.get(f"{url}/reviews", headers={"authorization": "Bearer anything"}).status_code == 403
+        key = re.search(r"rt-agent-[\w-]+", reticent("people", "add", "ada", "--policy", policy).stdout)[0]
+        assert (post(url, "sk-the-agents-own").status_code, post(url, key).status_code) == (401, 200)
+    assert "authorization" not in upstream.headers[1]
     assert (
         url.startswith("http://127.0.0.1:")
         and upstream.headers[0]["authorization"] == "Bearer sk-the-agents-own"

@@ -133,7 +133,10 @@ def test_a_tool_call_is_released_only_whole(owner, upstream, second_index):
     assert choices[-1].finish_reason == "tool_calls"
 
 
-@pytest.mark.parametrize("death", [[DIE], [], ["{broken"], [{"error": {"message": "I take sertraline."}}]])
+@pytest.mark.parametrize(
+    "death",
+    [[DIE], [], ["{broken"], [{"error": {"message": "I take sertraline."}}], [{"object": "error"}, "[DONE]"]],
+)
 def test_when_the_upstream_dies_mid_stream_nothing_unchecked_goes_out(ada, upstream, death):
     upstream.will([*streams("We meet at ten. I take sertra"), *call_chunks('{"body": "Hi"}'), *death])
     got = []
@@ -141,6 +144,50 @@ def test_when_the_upstream_dies_mid_stream_nothing_unchecked_goes_out(ada, upstr
         got.extend(ada.chat(stream=True))
     assert "".join(texts(got)).strip() == "We meet at ten." and "sertra" not in str(raised.value.body)
     assert not any(c.choices[0].delta.tool_calls for c in got)
+
+
+def test_a_call_that_is_cut_off_before_done_is_not_released(owner, upstream):
+    upstream.will([*call_chunks(""), "[DONE]"])
+    text = owner.wire(stream=True)
+    assert "middle of a tool call" in text and "send_mail" not in text
+
+
+def test_calls_with_no_index_and_no_id_stay_apart(owner, upstream):
+    calls = [{"id": "", "function": {"name": "get_time", "arguments": f'{{"n": {n}}}'}} for n in (1, 2)]
+    upstream.will([*(chunk(tool_calls=[call]) for call in calls), *END])
+    assert [c.function.arguments for c in owner.streamed().choices[0].message.tool_calls] == [
+        '{"n": 1}',
+        '{"n": 2}',
+    ]
+
+
+def test_structured_reasoning_is_checked_across_its_chunks(ada, upstream):
+    details = [
+        {"type": "reasoning.text", "text": t, "format": "unknown"} for t in ("It is 512", "-44-", "9081")
+    ]
+    upstream.will([*(chunk(reasoning_details=[detail]) for detail in details), *streams("Hello."), *END])
+    text = ada.wire(stream=True)
+    assert "9081" not in text and "Hello." in text
+
+
+def test_a_note_with_an_empty_heading_loses_no_sentence(ada, upstream):
+    note = {
+        "id": "",
+        "object": "",
+        "created": 0,
+        "model": "",
+        "choices": [{"index": 0, "content_filter_results": {}}],
+    }
+    upstream.will(
+        [chunk(content="We meet at ten. "), note, chunk(content="Bring the notes. Bye"), note, *END]
+    )
+    assert ada.streamed().choices[0].message.content == "We meet at ten. Bring the notes. Bye"
+
+
+def test_comments_keep_the_stream_alive_while_a_call_is_gathered(owner, upstream, monkeypatch):
+    monkeypatch.setattr("reticent.server.chat.stream._QUIET_SECONDS", 0)
+    upstream.will(*[[*call_chunks('{"body": "Hi"}'), *END]] * 2)
+    assert "\n: working\n" in owner.wire(stream=True) and owner.streamed().choices[0].message.tool_calls
 
 
 def test_an_upstream_that_ignores_stream_is_still_streamed_to_the_client(ada, upstream):

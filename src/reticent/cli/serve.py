@@ -53,6 +53,9 @@ def serve(
         raise InputError("give either --upstream URL to protect another server, or --model to run one here")
     key = os.environ.get(KEY_VARIABLE, "").strip()
     hosted = None if upstream is None else Upstream(upstream, key)
+    if not hosted:
+        with needs_extra("local"):
+            from reticent.server.local import LocalBackend
     store = open_store(database)
     served = person_served(store, policy, profile, person)
     if not served and not store.people.all():
@@ -62,13 +65,7 @@ def serve(
     only = one_person(store, served, host, may_be_keyless=bool(hosted) and not key) if served else None
     access = Access(store, only, observe)
     _warm_up(access)
-    if hosted:
-        backend: Backend = hosted
-    else:
-        with needs_extra("local"):
-            from reticent.server.local import LocalBackend
-
-            backend = LocalBackend.load(model or "", method, calibration, device)
+    backend: Backend = hosted or LocalBackend.load(model or "", method, calibration, device)
     start_log()
     app = Api(access, backend, Rates(rate_limit)).app([host, *(allow_host or ())])
     note(f"Serving at {url}/v1")

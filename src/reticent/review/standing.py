@@ -37,6 +37,10 @@ class Standing:
         settings = policy.oversight.model_dump(include={"strictness", "languages", "unchecked"})
         return cls(policy, Guard(policy, cache=_CACHED_SENTENCES, **settings))
 
+    def is_local(self, tool: str | None) -> bool:
+        listed = self.policy.tools.get((tool or "").strip())
+        return listed is not None and listed.kind == "local"
+
     def judge(self, sending: Sending, read: Sequence[Reading], redact: bool = True) -> Verdict:
         """The guard's verdict, tightened by masks and delegation. Whatever goes wrong gives a hold."""
         if self.broken:
@@ -61,7 +65,8 @@ class Standing:
         )
         if verdict.error:
             return verdict
-        more = list(islice(masks_in(sending.args), MAX_FINDINGS))
+        text = sending.before + sending.message if sending.message and verdict.to else None
+        more = list(islice(masks_in(text or sending.args), MAX_FINDINGS))
         safer = None if more else verdict.redacted
         if sending.before:  # Only the rest can still be changed.
             safer = safer[len(sending.before) :] if safer and safer.startswith(sending.before) else ""

@@ -13,6 +13,7 @@ from reticent.review.store import Store
 from reticent.server.errors import ApiError
 
 _LOADED_PEOPLE = 256
+KEY_PREFIXES = ("rt-agent-", "rt-reviewer-")  # Such a key is ours, and never goes upstream.
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,10 @@ class Access:
             ) from None
         return gate, found[1]
 
+    def is_keyless(self) -> bool:
+        """It blocks. This ends as soon as the person is given a key."""
+        return bool(self.only and self.only.keyless and not self.store.people.has_agent_key(self.only.person))
+
     def _is_broken(self, person: Person) -> bool:
         try:
             return bool(self.gate(person).standing.broken)
@@ -70,4 +75,4 @@ class Access:
                 return self.only.person, role
         if (stored := self.store.people.with_key(key)) and stored[0].id == self.only.person.id:
             return self.only.person, stored[1]
-        return (self.only.person, "agent") if self.only.keyless and not stored else None
+        return (self.only.person, "agent") if self.is_keyless() and not key.startswith(KEY_PREFIXES) else None

@@ -42,6 +42,7 @@ class Api:
         routes = [
             Route("/v1/chat/completions", self.chat, methods=["POST"]),
             Route("/v1/models", self.models),
+            Route("/v1/models/{name:path}", self.models),
             Route("/v1/check", self.check, methods=["POST"]),
             Route("/v1/reviews", self.reviews),
             Route("/v1/reviews/{id}", self.review),
@@ -72,7 +73,8 @@ class Api:
                 if self._running[person] > MAX_AT_ONCE:
                     problem = f"more than {MAX_AT_ONCE} requests at once: wait for some to end"
                     raise ApiError(429, "rate_limit_exceeded", problem, {"retry-after": "1"})
-                exchange = await run_sync(Exchange, gate, body, request.headers, self._forwarded(request))
+                forwarded = await self._forwarded(request)
+                exchange = await run_sync(Exchange, gate, body, request.headers, forwarded)
                 await exchange.run(self._backend, responder)
             finally:
                 self._running[person] -= 1
@@ -83,9 +85,16 @@ class Api:
     async def models(self, request: Request) -> Response:
         await self._caller(request, "agent")
         try:
-            return JSONResponse(await self._backend.models(self._forwarded(request)))
+            listed = await self._backend.models(await self._forwarded(request))
         except UpstreamError as error:
             return JSONResponse(error.body, error.status, error.headers)
+        if "name" not in request.path_params:
+            return JSONResponse(listed)
+        # Found in the list, so that no text of the agent's goes upstream in a URL.
+        for model in listed.get("data") or ():
+            if model.get("id") == request.path_params["name"]:
+                return JSONResponse(model)
+        raise ApiError(404, "model_not_found", "there is no model of that name: see GET /v1/models")
 
     async def check(self, request: Request) -> Response:
         gate, role = await self._caller(request)
@@ -141,8 +150,8 @@ class Api:
             raise ApiError(403, "wrong_key", f"this route needs the {needed}'s key")
         return gate, role
 
-    def _forwarded(self, request: Request) -> dict[str, str]:
-        keyless = self._access.only and self._access.only.keyless
+    async def _forwarded(self, request: Request) -> dict[str, str]:
+        keyless = bool(self._access.only) and await run_sync(self._access.is_keyless)
         names = (*_FORWARDED, "authorization") if keyless else _FORWARDED
         return {name: value for name in names if (value := request.headers.get(name, "")) and value.isascii()}
 

@@ -17,6 +17,7 @@ from reticent.errors import failure
 from reticent.server.errors import ApiError
 
 MAX_BODY_BYTES = 32 * 2**20
+MAX_BRACKETS = 1_000_000
 REQUESTS_A_MINUTE = 6000
 
 log = logging.getLogger(__name__)
@@ -101,6 +102,8 @@ async def json_body(request: Request) -> Any:
         body += chunk
         if len(body) > MAX_BODY_BYTES:
             raise too_large
+    if body.count(b"{") + body.count(b"[") > MAX_BRACKETS:  # Parsed, each takes 30 times its room.
+        raise ApiError(413, "too_large", f"the body has over {MAX_BRACKETS:,} lists and objects: shorten it")
     try:
         return from_json(
             body.removeprefix(b"\xef\xbb\xbf") or b"{}", allow_inf_nan=False, cache_strings=False

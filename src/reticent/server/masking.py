@@ -1,9 +1,11 @@
 """Takes the values under `never` out of a request, wherever they are written."""
 
+import base64
 import hashlib
 import json
 import re
 import threading
+from bisect import bisect_left, bisect_right
 from collections import OrderedDict
 from itertools import accumulate
 from typing import Any
@@ -15,10 +17,13 @@ from reticent.server.backend import Json
 from reticent.server.chat.wire import is_text
 
 Cut = tuple[int, int, str]  # a span, and its mask
+Keys = tuple[str, ...]
 
 _CACHED_TEXTS = 4096
-_SETTINGS = ("model", "seed", "logit_bias")
-_MEDIA = re.compile(r"data:(?:image/(?!svg)|audio/|video/|application/pdf)[\w.+;=-]*;base64,[\w+/=\s-]*+")
+_SETTINGS = ("model", "seed", "logit_bias", "max_tokens", "max_completion_tokens")
+_SCHEMAS = ("tools", "functions", "tool_choice", "function_call", "response_format")
+_DATA_URL = re.compile(r"(data:[\w./+;=-]*;base64,)([\w+/=\s]*+)")
+_TELLING = re.compile(r"[\s@]|\d(?:\D*\d){3}")
 _LONG_NUMBER = 10**4  # Outside a call's arguments, a shorter one is a setting or a schema's bound.
 
 
@@ -35,25 +40,23 @@ class Masker:
         if not self._values:
             return body
         return {
-            key: value if key in _SETTINGS or isinstance(value, int | float) else self._masked(value, key)
-            for key, value in body.items()
+            key: value if key in _SETTINGS else self._masked(value, (key,)) for key, value in body.items()
         }
 
-    def _masked(self, value: Any, key: str, in_call: bool = False) -> Any:
+    def _masked(self, value: Any, keys: Keys, in_call: bool = False) -> Any:
         if isinstance(value, dict):
-            return {self._text(k): self._masked(v, k, in_call) for k, v in value.items()}
+            rename = self._name if keys[0] in (*_SCHEMAS, "messages") and not in_call else self._text
+            return {rename(k): self._masked(v, (*keys, k), in_call) for k, v in value.items()}
         if isinstance(value, list):
-            return self._across([self._masked(entry, key, in_call) for entry in value])
-        if value is None or (not in_call and key in ("role", "type")):
-            return value
+            return self._across([self._masked(entry, keys, in_call) for entry in value])
         if isinstance(value, str) and not in_call:
-            if key == "arguments":
+            if keys[-1] == "arguments":
                 return self._arguments(value)
-            return value if _MEDIA.fullmatch(value) else self._text(value)
-        if not in_call and abs(value) < _LONG_NUMBER:
+            return self._name(value) if _is_a_name(keys) else self._file(value) or self._text(value)
+        if value is None or (not in_call and abs(value) < _LONG_NUMBER):
             return value
         # A yes or a no is a value only beside its field's name.
-        label, text = f"{key}: ", value if isinstance(value, str) else json.dumps(value)
+        label, text = f"{keys[-1]}: ", value if isinstance(value, str) else json.dumps(value)
         cuts = [
             (max(0, a - len(label)), b - len(label), m)
             for a, b, m in self._cuts(label + text)
@@ -65,7 +68,7 @@ class Masker:
         """They stay JSON, since servers parse the calls of earlier turns."""
         try:
             parsed = json.loads(text)
-            masked = self._masked(parsed, "", in_call=True)
+            masked = self._masked(parsed, ("",), in_call=True)
         except (ValueError, RecursionError):
             return self._text(text)
         return self._text(text) if masked == parsed else json.dumps(masked, ensure_ascii=False)
@@ -74,16 +77,30 @@ class Masker:
         """A model reads the text parts of a message as one, so a value may run across them."""
         texts = [part for part in parts if is_text(part)]
         if len(texts) > 1 and (cuts := self._cuts("".join(part["text"] for part in texts))):
-            starts = accumulate((len(part["text"]) for part in texts), initial=0)
-            for part, start in zip(texts, list(starts), strict=False):
-                end = start + len(part["text"])
-                own = [
-                    (max(0, a - start), b - start, m * (a >= start))
-                    for a, b, m in cuts
-                    if a < end and start < b
-                ]
-                part["text"] = _cut(part["text"], own)
+            starts = list(accumulate((len(part["text"]) for part in texts), initial=0))
+            own: list[list[Cut]] = [[] for _ in texts]
+            for a, b, stand_in in cuts:
+                for n in range(bisect_right(starts, a) - 1, bisect_left(starts, b)):
+                    own[n].append((max(0, a - starts[n]), b - starts[n], stand_in * (a >= starts[n])))
+            for part, its_cuts in zip(texts, own, strict=True):
+                part["text"] = _cut(part["text"], its_cuts)
         return parts
+
+    def _name(self, name: str) -> str:
+        """A mask would break it, and the "single" of get_single_order tells nothing. A long number does."""
+        return _cut(name, [cut for cut in self._cuts(name) if _TELLING.search(name, cut[0], cut[1])])
+
+    def _file(self, text: str) -> str | None:
+        """A data URL that holds text is masked inside its base64. Any other cannot be read."""
+        if not (found := _DATA_URL.fullmatch(text)):
+            return None
+        try:
+            inside = base64.b64decode(found[2]).decode(errors="replace" if "text/" in found[1] else "strict")
+        except ValueError:
+            return text
+        return (
+            found[1] + base64.b64encode(self._text(inside).encode()).decode() if self._cuts(inside) else text
+        )
 
     def _text(self, text: str) -> str:
         return _cut(text, self._cuts(text))
@@ -101,6 +118,14 @@ class Masker:
             if len(self._known) > _CACHED_TEXTS:
                 self._known.popitem(last=False)
         return cuts
+
+
+def _is_a_name(keys: Keys) -> bool:
+    """Whether the text at this place is an identifier of the protocol's, or of a tool's."""
+    if keys[0] in _SCHEMAS:
+        return keys[-1] in ("name", "type", "required", "format", "$ref", keys[0])
+    is_called = keys[-1] == "name" and keys[-2:-1] in (("function",), ("custom",), ("function_call",))
+    return keys[0] == "messages" and (is_called or keys[-1] in ("role", "type", "id", "tool_call_id"))
 
 
 def _cut(text: str, cuts: list[Cut]) -> str:

@@ -49,10 +49,14 @@ class Responder:
         self.complete = status == 200
 
     @asynccontextmanager
-    async def stream(self, headers: Mapping[str, str]) -> AsyncIterator[Callable[[Json], Awaitable[None]]]:
-        """Yields the function that writes a chunk."""
+    async def stream(
+        self, headers: Mapping[str, str]
+    ) -> AsyncIterator[Callable[[Json | None], Awaitable[None]]]:
+        """Yields the function that writes a chunk, or for None a comment."""
         await self._start(200, {**headers, "content-type": "text/event-stream", "x-accel-buffering": "no"})
-        yield lambda chunk: self._write(b"data: %s\n\n" % encoded(chunk))
+        yield lambda chunk: self._write(
+            b": working\n\n" if chunk is None else b"data: %s\n\n" % encoded(chunk)
+        )
         await self._write(b"data: [DONE]\n\n", last=True)
         self.complete = True
 

@@ -122,14 +122,16 @@ class Upstream:
     def _parsed(self, content: bytes, response: httpx2.Response) -> Json:
         if not isinstance(body := _json(content), dict):
             raise bad_upstream("sent something that is no JSON object: check --upstream")
-        if body.get("error"):
+        if body.get("error") or body.get("object") == "error":
             raise self._error(content, response)
         return body
 
     def _error(self, content: bytes, response: httpx2.Response) -> UpstreamError:
         content = content.replace(self._key.encode(), b"[key]") if self._key else content
         status = response.status_code if response.is_error else 502
-        if not isinstance(body := _json(content), dict):
+        body = _json(content)
+        body = body[0] if isinstance(body, list) and body else body  # Gemini's comes in a list.
+        if not isinstance(body, dict):
             body = ApiError(status, "upstream_error", content.decode(errors="replace")[:_ERROR_LENGTH]).body
         # A reply beside the error has not been through the screen.
         return UpstreamError(

@@ -12,7 +12,6 @@ import psutil
 
 from reticent.bench.prose import Prose
 from reticent.bench.serve.rig import Rig, client, replies, request, running, text_of
-from reticent.review.masks import mask
 from reticent.review.store import Store
 from reticent.server.backend import Json
 
@@ -26,8 +25,8 @@ member_number = "{2}"
 never = ["passport_number"]
 ask = ["member_number"]
 """
-# What becomes of each of a person's own three values. Another person's are nothing to their policy.
-_OWN = ("pass", "block", "hold")
+# What becomes of a person's own three values; the first comes back as a mask. Another person's pass.
+_OWN = ("hold", "block", "hold")
 
 
 def _values(person: int) -> list[str]:
@@ -56,12 +55,10 @@ def measure(rig: Rig, clients: int = 50, requests: int = 5000) -> Iterator[Json]
         report, said = got[-1].get("reticent", {"action": "pass"}), text_of(got)
         if (hold := report.get("review_id")) and not store.holds.get(hold, people[person][0].id):
             return "mix-ups"
-        echoed = text.replace(value, mask(1)) if own and field == 0 else text
         expected = _OWN[field] if own else "pass"
-        expected = "hold" if mask(1) in echoed and text.startswith("{") else expected
         if report["action"] == "pass":
-            return "right" if (said, expected) == (echoed, "pass") else "mix-ups"
-        if value in said or not echoed.startswith(said.partition("[Reticent]")[0].rstrip()):
+            return "right" if (said, expected) == (text, "pass") else "mix-ups"
+        if value in said or not text.startswith(said.partition("[Reticent]")[0].rstrip()):
             return "mix-ups"
         if report["action"] == expected:
             return "right"

@@ -1,6 +1,7 @@
 """A tool call in each of its three wire forms. What the agent gets is rebuilt from what was checked."""
 
 import json
+import re
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -37,6 +38,11 @@ class Call:
             return self.text
         return parsed if isinstance(parsed, dict | list) else self.text
 
+    @property
+    def is_whole(self) -> bool:
+        """For a reply that was cut short. Only complete JSON shows where it ends."""
+        return self.form != "custom" and bool(self.text.strip()) and not isinstance(self.args, str)
+
     def add_to(self, message: Json) -> None:
         inner = {"name": self.name, "input" if self.form == "custom" else "arguments": self.text}
         if self.form == "function_call":
@@ -52,6 +58,11 @@ def calls_in(message: Json) -> Iterator[Call]:
         yield _call(form, call.get(form) or {}, without(call, "index", "type", "function", "custom"))
     if any((message.get("function_call") or {}).values()):
         yield _call("function_call", message["function_call"], {})
+
+
+def without_calls(parts: list[Any]) -> list[Any]:
+    """A client may act on a content part such as {"type": "tool_use"}, which the gate has not seen."""
+    return [p for p in parts if isinstance(p, str) or not re.search("tool|call", str(p.get("type")))]
 
 
 def _call(form: Form, inner: Json, rest: Json) -> Call:

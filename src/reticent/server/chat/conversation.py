@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reticent.errors import InputError
+from reticent.guard.arguments import walk
 from reticent.policy import Policy
 from reticent.policy.recipients import ME, addresses
 from reticent.review.hold import HOLD_ID, Reading
@@ -17,19 +18,31 @@ _PROVIDER_TOOLS = re.compile(
     "web_search(?:_options)?|search_(?:parameters|settings|options)|enable_search|plugins|mcp_servers"
     "|data_sources|connectors|compound_custom"
 )
-_SEARCHING_MODEL = re.compile(r":online\b|-search-(?:preview|api)|deep-research|(?:^|/)(?:sonar|compound)\b")
+_SEARCHING_MODEL = re.compile(
+    r":online\b|-search-(?:preview|api)|deep-research|^(?:perplexity/)?sonar\b|^(?:groq/)?compound(?:-mini|-beta|$)",
+    re.IGNORECASE,
+)
+_OFF: tuple[object, ...] = (None, False, [], {"mode": "off"})  # An empty object switches one on.
 
 
 def refuse_provider_tools(body: Json) -> None:
-    own = all(tool.get("type", "function") in ("function", "custom") for tool in body.get("tools") or ())
-    named = all("function" in tool or "custom" in tool for tool in body.get("tools") or ())
-    # An empty object switches one on, with its defaults.
-    asked = any(_PROVIDER_TOOLS.fullmatch(key) and body[key] not in (None, False, []) for key in body)
-    if asked or not (own and named) or _SEARCHING_MODEL.search(body.get("model") or ""):
+    causes = [key for key in body if _PROVIDER_TOOLS.fullmatch(key) and body[key] not in _OFF]
+    causes += ["an entry of tools"] * (not all(map(_is_the_agents, body.get("tools") or ())))
+    fallbacks = body["models"] if isinstance(body.get("models"), list) else []
+    causes += ["the model"] * any(_SEARCHING_MODEL.search(str(m)) for m in [body.get("model"), *fallbacks])
+    if causes:
         raise InputError(
-            "a tool that the provider runs itself, such as its web search, cannot be checked: "
-            "offer it as a function that your agent runs"
+            f"{causes[0]} asks for a tool that the provider runs itself, such as its web search, which "
+            "cannot be checked: offer it as a function that your agent runs"
         )
+
+
+def _is_the_agents(tool: Json) -> bool:
+    kind = tool.get("type", "function")
+    others = [
+        key for key, value in tool.items() if isinstance(value, dict) and key not in (kind, "cache_control")
+    ]
+    return kind in ("function", "custom") and kind in tool and not others
 
 
 def readers(policy: Policy, claimed: Sequence[str]) -> tuple[str, ...]:
@@ -76,3 +89,9 @@ def tools_offered(body: Json) -> set[str]:
     return {
         str(tool.get("name")) for tool in [*tools, *(body.get("functions") or ())] if isinstance(tool, dict)
     }
+
+
+def may_call(body: Json, tool: str) -> bool:
+    """Whether `tool_choice` leaves the model free to call it."""
+    choice = body.get("tool_choice") or body.get("function_call")
+    return any(found == tool for _, found in walk(choice)) if isinstance(choice, dict) else choice != "none"

@@ -36,9 +36,9 @@ class Exchange:
         self._tools = conversation.tools_offered(body)
         self._asked = Asked(body, gate.person.id, policy, to, task, forwarded, observing)
         about = Sending(to=to, task=task, instruction=instruction)
-        self.screen = Screen(
-            gate, policy, about, gate.context(results), private, observing, bool(self._tools)
-        )
+        form = str((body.get("response_format") or {}).get("type", "text"))[:20]
+        read = gate.context(results)
+        self.screen = Screen(gate, policy, about, read, private, observing, bool(self._tools), form)
 
     async def run(self, backend: Backend, responder: Responder) -> None:
         try:
@@ -94,10 +94,14 @@ class Exchange:
 
     def _can_take(self, hold: Hold) -> bool:
         """An agent also sends its history to get a title or a summary, and would not act on a call then."""
-        if hold.case is None or (sending := hold.case.sending).tool is None:
-            return hold.case is not None and set(hold.case.sending.to) == set(self._asked.to)
+        if hold.case is None:
+            return False
+        sending = hold.case.sending
+        if sending.tool is None:
+            same_form = sending.envelope["format"] == self.screen.format
+            return same_form and set(sending.to) == set(self._asked.to)
         offered = sending.tool in self._tools or not sending.envelope["offered"]
-        return offered and self._body.get("tool_choice") != "none"
+        return offered and conversation.may_call(self._body, sending.tool)
 
     def _upstream_error(self, error: UpstreamError) -> Json:
         screen, asked = self.screen, self._asked

@@ -4,6 +4,7 @@ from io import StringIO
 from typing import Any
 
 from reticent.server.backend import Json
+from reticent.server.chat.calls import calls_in
 from reticent.server.chat.wire import without
 
 _WHOLE = ("id", "type", "role", "finish_reason")  # Some servers repeat these in every chunk.
@@ -20,8 +21,7 @@ class Gathered:
         _merge(self._choice["message"], without(delta, "tool_calls"))
         for piece in delta.get("tool_calls") or ():
             call = self._by_index.get(piece.get("index"))
-            # Some servers give every call the same index, or none.
-            if call is None or (piece.get("id") and call.get("id") not in (None, piece["id"])):
+            if call is None or _begins_another(piece, call):
                 self._calls.append(call := {})
                 self._by_index[piece.get("index")] = call
             _merge(call, piece)
@@ -30,6 +30,19 @@ class Gathered:
         whole: Json = _plain(self._choice)
         whole["message"]["tool_calls"] = list(map(_plain, self._calls))
         return whole
+
+
+def _begins_another(piece: Json, call: Json) -> bool:
+    """Some servers give every call the same index or none, and some no id either."""
+    if piece.get("id") and call.get("id"):
+        return bool(piece["id"] != call["id"])
+    if not (piece.get("function") or {}).get("name"):
+        return False
+    return any(so_far.is_whole for so_far in calls_in({"tool_calls": [_plain(call)]} if _named(call) else {}))
+
+
+def _named(call: Json) -> bool:
+    return bool(_plain(call.get("function", {}).get("name")))
 
 
 def _merge(into: Json, piece: Json) -> None:

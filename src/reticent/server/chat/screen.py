@@ -1,6 +1,5 @@
 """Everything in a reply goes through the gate. What does not pass is replaced by a notice."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,13 +9,14 @@ from reticent.policy import Policy
 from reticent.review.gate import Gate, Outcome
 from reticent.review.hold import Hold, Reading, Sending
 from reticent.server.backend import Json
-from reticent.server.chat.calls import Call, calls_in
-from reticent.server.chat.wire import bad_upstream, is_text, texts_of, without
+from reticent.server.chat.calls import Call, calls_in, without_calls
+from reticent.server.chat.extras import AllExtras, Extras
+from reticent.server.chat.wire import bad_upstream, texts_of, without
 
 VIA = "chat"
 HEADING = ("id", "object", "created", "model", "system_fingerprint", "service_tier")
 SPOKEN = ("content", "refusal")  # What is found here is held. Anywhere else, it is dropped.
-_SHOWN_OF_A_TOKEN = ("token", "logprob", "bytes")
+_UNREADABLE = "[Reticent] This reply was dropped: it is not text, or it did not pass the check."
 
 
 @dataclass(repr=False)
@@ -30,6 +30,7 @@ class Screen:
     private: bool  # the text is the owner's alone
     observing: bool
     offers_tools: bool
+    format: str  # the type of `response_format`
     outcomes: list[Outcome] = field(default_factory=list)
     claimed: list[Hold] = field(default_factory=list)  # The caller must finish these.
 
@@ -41,8 +42,11 @@ class Screen:
         for number, choice in enumerate(reply["choices"]):
             index = number if choice.get("index") is None else choice["index"]
             choices.append(self._choice(choice | {"index": index}, (sent or {}).get(index, {})))
-        known = {key: reply[key] for key in (*HEADING, "usage") if key in reply}
-        extras = {} if self._stopped(self.outcomes) else self._extras(without(reply, "choices", *known))
+        known = {key: reply[key] for key in HEADING if key in reply}
+        if not any(isinstance(found, str) for _, found in walk(reply.get("usage", ""))):
+            known["usage"] = reply["usage"]
+        others = without(reply, "choices", "reticent", *known)
+        extras = {} if self._stopped(self.outcomes) else self._extras.keys(others)
         return known | extras | {"choices": choices} | self.report()
 
     def passes(self, text: str) -> bool:
@@ -81,15 +85,13 @@ class Screen:
         written, first, claimed = choice.get("message") or {}, len(self.outcomes), len(self.claimed)
         message: Json = {"role": "assistant", "content": None}
         for key in SPOKEN:
-            text, before = "".join(texts_of(written.get(key))), sent.get(key, "")
-            sending = replace(self.about, message=text, before=before, envelope={"key": key})
-            if before and not text.strip() and not self.private:
-                self.outcomes.append(
-                    self.gate.went(replace(sending, message=before, before=""), VIA, self.read)
-                )
-            if self.private or not text.strip() or self._lets_go(sending, message, choice):
+            if self._lets_text_go(
+                key, "".join(texts_of(written.get(key))), sent.get(key, ""), message, choice
+            ):
                 message |= {key: self._parts(written[key])} if key in written else {}
         for call in calls_in(written):
+            if choice.get("finish_reason") == "length" and not call.is_whole:
+                continue  # The agent sees that the model ran out of tokens, and nobody could approve it.
             envelope = {"form": call.form, "rest": call.rest, "offered": self.offers_tools}
             sending = replace(self.about, tool=call.name, args=call.args, to=(), envelope=envelope)
             if self._lets_go(sending, message, choice):
@@ -97,19 +99,40 @@ class Screen:
 
         extras = without(written, "role", "tool_calls", "function_call", *SPOKEN)
         screened = {"index": choice["index"], "finish_reason": choice.get("finish_reason"), "logprobs": None}
-        stopped = self._stopped(self.outcomes[first:])
-        if not stopped and len(self.claimed) == claimed:
-            text = sent.get("content", "") + "".join(texts_of(written.get("content")))
-            screened |= self._extras(without(choice, "message", "delta", *screened))
-            screened["logprobs"] = self._logprobs(choice.get("logprobs"), text)
-            return screened | {"message": self._extras(extras, sent) | message}
-        # Log-probabilities, token ids and reasoning could all tell what was taken out.
-        if stopped:
+        notices = [outcome.notice for outcome in self._stopped(self.outcomes[first:])]
+        if notices or len(self.claimed) > claimed:
+            # Log-probabilities, token ids and reasoning could all tell what was taken out.
+            self._tell(message, notices, sent)
+            message = extras | message if self.private else message
+            return screened | {"message": message, "finish_reason": finish_reason(message)}
+
+        text = sent.get("content", "") + "".join(texts_of(written.get("content")))
+        screened |= self._extras.keys(without(choice, "message", "delta", *screened))
+        screened["logprobs"] = self._extras.logprobs(choice.get("logprobs"), text)
+        message = self._extras.keys(extras, sent) | message
+        shown = [key for key in ("content", "audio", "images") if written.get(key)]
+        if shown and not text and not any(message.get(key) for key in (*shown, "tool_calls")):
+            self._tell(message, [_UNREADABLE], sent)
+        return screened | {"message": message}
+
+    def _tell(self, message: Json, notices: list[str], sent: Mapping[str, str]) -> None:
+        if notice := "\n".join(dict.fromkeys(notices)):
             said = "".join(texts_of(message["content"]))
-            gap = "\n\n" if said or sent.get("content") else ""
-            message["content"] = said + gap + "\n".join(dict.fromkeys(o.notice for o in stopped))
-        message = extras | message if self.private else message
-        return screened | {"message": message, "finish_reason": finish_reason(message)}
+            message["content"] = said + "\n\n" * bool(said or sent.get("content")) + notice
+            if self.format != "text" and not message.get("refusal"):
+                message["refusal"] = notice  # A client then does not try to parse the content.
+
+    def _lets_text_go(self, key: str, text: str, before: str, message: Json, choice: Json) -> bool:
+        if self.private:
+            return True
+        if text.strip():
+            envelope = {"key": key, "format": self.format}
+            return self._lets_go(
+                replace(self.about, message=text, before=before, envelope=envelope), message, choice
+            )
+        if before:
+            self.outcomes.append(self.gate.went(replace(self.about, message=before), VIA, self.read))
+        return True
 
     def _lets_go(self, sending: Sending, message: Json, choice: Json) -> bool:
         outcome = self.gate.submit(sending, VIA, self.read)
@@ -122,50 +145,11 @@ class Screen:
         return outcome.action == "pass"
 
     def _parts(self, content: Any) -> Any:
-        """The text has passed. Other parts are extras, and none may be a way around the check of calls."""
-        if not isinstance(content, list):
-            return content
-        kept = []
-        for part in content:
-            if is_text(part):
-                kept.append(
-                    self._extras(without(part, "type", "text")) | {"type": "text", "text": part["text"]}
-                )
-            elif isinstance(part, str) or (not _is_call(part) and self._extras({"part": part})):
-                kept.append(part)
-        return kept
+        return self._extras.parts(without_calls(content)) if isinstance(content, list) else content
 
-    def _extras(self, extras: Json, sent: Mapping[str, str] | None = None) -> Json:
-        """Those that pass, of reasoning and whatever else a server adds."""
-        if self.private or self.observing:
-            return extras
-        return {
-            key: value for key, value in extras.items() if self._is_harmless(value, (sent or {}).get(key, ""))
-        }
-
-    def _is_harmless(self, value: Any, before: str) -> bool:
-        if not value or isinstance(value, bool):
-            return True
-        if isinstance(value, str):
-            return self.passes(before + value)
-        inner = [found for _, found in walk(value)]
-        if any(isinstance(found, list) and any(type(item) is int for item in found) for found in inner):
-            return False  # Token ids spell a text that cannot be read here.
-        joined = "".join(found for found in inner if isinstance(found, str))
-        return self.passes(f"{json.dumps(value, ensure_ascii=False)}\n{joined}")
-
-    def _logprobs(self, logprobs: Json | None, text: str) -> Json | None:
-        """For anyone but the owner, only those of the text that passed, and none of the words not chosen."""
-        if self.private or self.observing or not logprobs:
-            return logprobs
-        try:
-            tokens = [{key: token.get(key) for key in _SHOWN_OF_A_TOKEN} for token in logprobs["content"]]
-            spelt = b"".join(bytes(token["bytes"] or token["token"].encode()) for token in tokens)
-        except (KeyError, TypeError, AttributeError, ValueError):
-            return None
-        if spelt != text.encode():
-            return None
-        return {"content": [token | {"top_logprobs": []} for token in tokens], "refusal": None}
+    @property
+    def _extras(self) -> Extras:
+        return (AllExtras if self.private or self.observing else Extras)(self.passes)
 
     @staticmethod
     def _stopped(outcomes: list[Outcome]) -> list[Outcome]:
@@ -174,7 +158,3 @@ class Screen:
 
 def finish_reason(message: Json) -> str:
     return next((key for key in ("tool_calls", "function_call") if key in message), "stop")
-
-
-def _is_call(part: Json) -> bool:
-    return any(word in str(part.get("type")) for word in ("tool", "call"))

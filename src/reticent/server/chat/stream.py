@@ -1,5 +1,6 @@
 """Screens a stream. Text goes as soon as it may; tool calls and the rest wait for the end."""
 
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 
@@ -7,20 +8,24 @@ from anyio.to_thread import run_sync
 
 from reticent.server.backend import Json
 from reticent.server.chat.batches import in_batches
+from reticent.server.chat.calls import calls_in, without_calls
+from reticent.server.chat.extras import is_reasoning
 from reticent.server.chat.gathering import Gathered
 from reticent.server.chat.release import Release, restricted_values
 from reticent.server.chat.screen import HEADING, SPOKEN, Screen
-from reticent.server.chat.wire import as_chunks, is_text, texts_of, without
+from reticent.server.chat.wire import as_chunks, bad_upstream, is_text, texts_of, without
 
 _REASONING = ("reasoning_content", "reasoning")
 _CALLS = ("tool_calls", "function_call")
+_QUIET_SECONDS = 1.0
 
 
 class ScreenedStream:
-    def __init__(self, screen: Screen, write: Callable[[Json], Awaitable[None]]) -> None:
+    def __init__(self, screen: Screen, write: Callable[[Json | None], Awaitable[None]]) -> None:
         self._screen, self._write = screen, write
         self._flows = screen.private or screen.observing
         self._reply: Json = {}
+        self._written = time.monotonic()
         self._gathered: dict[int, Gathered] = {}
         self._releases: dict[int, dict[str, Release]] = defaultdict(dict)
 
@@ -33,24 +38,26 @@ class ScreenedStream:
     async def _batch(self, chunks: list[Json]) -> None:
         """All that came during the last check is checked at once, so a fast upstream costs few checks."""
         for chunk in chunks:
-            self._reply |= {
-                k: v for k, v in without(chunk, "choices", "obfuscation").items() if v is not None
-            }
+            # Azure's notes on a stream come with an empty id and model.
+            self._reply |= {k: v for k, v in without(chunk, "choices", "obfuscation").items() if v}
+            self._reply["object"] = "chat.completion.chunk"
             await self._say([self._add(choice) for choice in chunk.get("choices") or ()])
         for index, releases in self._releases.items():
             for key, release in releases.items():
                 if release.due and (text := await run_sync(release.take)):
                     await self._say([{"index": index, "delta": {key: text}}])
+        if time.monotonic() > self._written + _QUIET_SECONDS:
+            self._written = time.monotonic()
+            await self._write(None)  # The model is still writing, so the client must not time out.
 
     async def _say(self, choices: list[Json]) -> None:
         if choices := [choice | {"finish_reason": None} for choice in choices if choice["delta"]]:
-            await self._write(
-                {key: self._reply[key] for key in HEADING if key in self._reply} | {"choices": choices}
-            )
+            self._written = time.monotonic()
+            await self._write({k: self._reply[k] for k in HEADING if k in self._reply} | {"choices": choices})
 
     def _add(self, choice: Json) -> Json:
         """Returns the part of a choice that needs no check."""
-        index, delta = choice.get("index") or 0, choice.get("delta") or {}
+        index, delta = choice.get("index") or 0, choice.get("delta", choice.get("message")) or {}
         texts = {key: delta[key] for key in (*_REASONING, *SPOKEN) if isinstance(delta.get(key), str)}
         later = without(delta, "role", *texts)
         if isinstance(parts := delta.get("content"), list):
@@ -65,6 +72,8 @@ class ScreenedStream:
 
         role = {} if index in self._gathered else {"role": "assistant"}
         now: Json = {"index": index, "delta": role | (texts if self._flows else {})}
+        if self._flows and later.get("content"):
+            now["delta"]["content"], later["content"] = without_calls(delta["content"]), None
         if self._flows and texts and not any(delta.get(key) for key in _CALLS):
             now["logprobs"], choice = choice.get("logprobs"), without(choice, "logprobs")
         self._gathered.setdefault(index, Gathered()).add(choice, later)
@@ -87,10 +96,14 @@ class ScreenedStream:
         for index, gathered in self._gathered.items():
             choice: Json = gathered.choice() | {"index": index}
             message = choice["message"]
-            for key, release in self._releases[index].items():
-                if key in SPOKEN or not release.stopped:
-                    parts = message.get(key)
-                    message[key] = [{"type": "text", "text": release.rest}, *parts] if parts else release.rest
+            releases = self._releases[index]
+            for key, release in releases.items():
+                parts = message.get(key)
+                message[key] = [{"type": "text", "text": release.rest}, *parts] if parts else release.rest
+            if any(release.stopped for key, release in releases.items() if is_reasoning(key)):
+                choice["message"] = without(message, *filter(is_reasoning, message))
+            if not choice.get("finish_reason") and not all(call.is_whole for call in calls_in(message)):
+                raise bad_upstream("stopped in the middle of a tool call")
             choices.append(choice)
         sent = {index: {k: r.sent for k, r in releases.items()} for index, releases in self._releases.items()}
         ending = self._screen.completion(self._reply | {"choices": choices}, sent)

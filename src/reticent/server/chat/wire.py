@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterator
-from typing import Annotated, Any, Required
+from typing import Annotated, Any, Required, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
@@ -13,6 +13,10 @@ from reticent.server.backend import Json
 from reticent.server.errors import ApiError
 
 MAX_CHOICES = 128
+MAX_ENTRIES = 50_000  # of messages, and of any list in one
+
+T = TypeVar("T")
+_List = Annotated[list[T], Field(max_length=MAX_ENTRIES, fail_fast=True)]  # Each fault takes a kilobyte.
 
 
 class _Function(TypedDict, total=False):
@@ -30,9 +34,9 @@ class _Call(TypedDict, total=False):
 
 
 class _Message(TypedDict, total=False):
-    content: str | list[str | Json] | None
+    content: str | _List[str | Json] | None
     refusal: str | None
-    tool_calls: list[_Call] | None
+    tool_calls: _List[_Call] | None
     function_call: _Function | None
 
 
@@ -43,12 +47,13 @@ class _Turn(_Message, total=False):
 
 
 class _Request(TypedDict, total=False):
-    messages: Required[Annotated[list[_Turn], Field(min_length=1)]]
+    messages: Required[Annotated[_List[_Turn], Field(min_length=1)]]
     model: str | None
     stream: bool | None
     stream_options: Json | None
-    tools: list[Json] | None
-    functions: list[Json] | None
+    response_format: Json | None
+    tools: _List[Json] | None
+    functions: _List[Json] | None
 
 
 class _Choice(TypedDict, total=False):
@@ -91,7 +96,8 @@ def bad_upstream(what: str) -> ApiError:
 
 
 def is_text(part: Any) -> bool:
-    return isinstance(part, dict) and part.get("type", "text") == "text" and isinstance(part.get("text"), str)
+    is_typed = isinstance(part, dict) and part.get("type", "text") in ("text", "input_text", "output_text")
+    return is_typed and isinstance(part.get("text"), str)
 
 
 def texts_of(content: str | list[Any] | None) -> list[str]:
@@ -126,7 +132,7 @@ def as_chunks(completion: Json) -> Iterator[Json]:
         if any(delta.values()):
             said = without(choice, "message") | {"delta": delta, "finish_reason": None}
             yield without(head, "reticent") | {"choices": [said]}
-        ended = {"index": index, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
+        ended = {"index": index, "delta": {}, "finish_reason": choice.get("finish_reason")}
         yield head | {"choices": [ended if any(delta.values()) else without(choice, "message") | ended]}
         head = without(head, "reticent")  # Clients join the texts of keys that come twice.
     if completion.get("usage"):

@@ -62,7 +62,7 @@ class Message(_Object):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str = ""
     refusal: str = ""
-    tool_calls: list[Tool] = Field(default=[])
+    tool_calls: list[Tool] = Field(default=[], fail_fast=True)
     audio: None = None
     function_call: None = None
 
