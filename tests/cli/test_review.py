@@ -224,3 +224,20 @@ def test_suggested_commands_do_not_print_the_databases_password(reticent, postgr
         hold = store.holds.add(store.people.add("ada", "privacy-max").id, "chat", case(), DAY)
     out = reticent("review", "show", hold.id, "--database", postgres)[1]
     assert "--database URL" in out and "://" not in out
+
+
+@pytest.mark.parametrize("hidden", "\xad\u200c\u200d\ufe01\ufe0f\u3164", ids=ascii)
+def test_an_invisible_character_is_escaped(hidden):
+    assert next(quoted(f"a{hidden}b")).isascii()
+
+
+def test_show_names_the_server_and_the_items_even_when_the_text_is_gone(reticent, add, monkeypatch):
+    kept = case()
+    findings = (*kept.verdict.findings, replace(kept.verdict.findings[0], item="context/0"))
+    sending = replace(kept.sending, envelope={"server": "work (mail.example)"})
+    hold = add(Case(sending, replace(kept.verdict, findings=findings)))
+    for _ in range(2):
+        shown = reticent("review", "show", hold.id)[1]
+        assert all(words in shown for words in ("work (mail.example)", "phone_number", "the agent read"))
+        assert "context/0" not in shown
+        pass_time(monkeypatch, 2 * DAY)

@@ -176,7 +176,7 @@ def test_the_policy_says_how_long_text_is_kept(gate, policy_file):
 def test_an_edit_is_checked_again_and_needs_a_new_approval(gate):
     desk, hold = Desk(gate), submit(gate, ASKING).hold
     approved = desk.approve(hold)
-    with pytest.raises(StoppedError, match="blocks it"):
+    with pytest.raises(StoppedError, match=r"blocks it \(passport_number"):
         desk.edit(approved, mail(DENIED).args)
     edited = desk.edit(approved, mail(HARMLESS).args)
     assert (edited.state, edited.case.edited, edited.case.concerns) == ("held", True, [])
@@ -211,3 +211,73 @@ def test_a_hold_can_be_rejected_while_the_policy_is_broken(gate, policy_file):
     assert Desk(Gate(gate.store, gate.person)).reject(hold).state == "rejected"
     with pytest.raises(ConflictError, match="already rejected"):
         Desk(gate).reject(hold)
+
+
+def test_what_was_held_unchecked_goes_when_repeated_and_its_entry_cannot_go_too(gate, policy_file):
+    assert not gate.standing.broken
+    policy_file.write_text("[policy")
+    harmless, asking = submit(gate, HARMLESS).hold, submit(gate, ASKING).hold
+    policy_file.write_text(POLICY)
+    assert [submit(gate, HARMLESS).action for _ in range(2)] == ["pass", "pass"]
+    assert submit(gate, ASKING).hold == asking
+    with pytest.raises(ConflictError, match="already rejected"):
+        Desk(gate).approve(harmless)
+
+
+def test_a_repeat_does_not_go_if_an_approval_gets_in_first(gate, policy_file, monkeypatch):
+    assert not gate.standing.broken
+    policy_file.write_text("[policy")
+    hold, overtake = submit(gate, HARMLESS).hold, gate.store.holds.overtake
+    policy_file.write_text(POLICY)
+    monkeypatch.setattr(
+        gate.store.holds, "overtake", lambda seen: Desk(gate).approve(hold) and overtake(seen)
+    )
+    assert submit(gate, HARMLESS).hold.state == "approved"
+
+
+def test_a_settled_hold_does_not_answer_for_a_local_tool_that_passes(gate, policy_file):
+    reading, local = Sending(tool="read_inbox", args={}), POLICY + '[tools.read_inbox]\nkind = "local"\n'
+    policy_file.write_text(local + 'delegation = "AAH"')
+    gate.finish(gate.claim(Desk(gate).approve(gate.submit(reading, "chat", ()).hold).id, "chat"), True, "old")
+    policy_file.write_text(local)
+    assert gate.submit(reading, "chat", ()).action == "pass"
+
+
+@pytest.mark.parametrize("approved", [False, True])
+def test_a_repeat_that_observing_lets_through_closes_the_hold(gate, approved):
+    hold = submit(gate, ASKING).hold
+    hold = Desk(gate).approve(hold) if approved else hold
+    assert submit(Gate(gate.store, gate.person, observe=True), ASKING).action == "pass"
+    assert (gate.store.holds.get(hold.id).state, gate.claim(hold.id, "chat")) == ("rejected", None)
+
+
+def test_a_claim_is_not_made_late_nor_undone_by_the_end_of_an_earlier_one(gate):
+    hold = Desk(gate).approve(submit(gate, ASKING).hold)
+    assert gate.claim(hold.id, "chat", in_time=lambda: False) is None
+    gate.end(first := gate.claim(hold.id, "chat"), "approved")
+    assert gate.claim(hold.id, "chat")
+    gate.end(first, "approved")
+    assert gate.store.holds.get(hold.id).state == "sending"
+
+
+@pytest.mark.parametrize("to", ["my SSN is 512-44-9081", ["Ring (415) 555-0132 now", "sam@work.example"]])
+def test_a_recipient_with_a_finding_is_in_no_summary(gate, to):
+    assert submit(gate, HARMLESS, to=to).action != "pass"
+    kept = str([record.summary for record in (*gate.store.history.find(), *gate.store.holds.find())])
+    assert ("9081" in kept, "0132" in kept, "sam@" in kept) == (False, False, isinstance(to, list))
+
+
+def test_a_hold_keeps_only_an_excerpt_of_a_long_reading_that_it_cites(gate):
+    filler = "The meeting starts at ten.\n\n" * 1000
+    gate.remember([Reading(f"{filler}{GOSSIP}\n\n{filler}", "read_file")])
+    hold = submit(gate, GOSSIP).hold
+    (kept,) = hold.case.readings
+    assert (GOSSIP in kept.text, len(kept.text) < 2000) == (True, True)
+    assert gate.claim(Desk(gate).approve(hold).id, "chat")
+
+
+def test_large_readings_push_out_only_each_other_and_that_is_logged(gate, caplog):
+    gate.remember([Reading(GOSSIP), *(Reading(letter * 2_100_000) for letter in "abc")])
+    assert sorted(reading.text[0] for reading in gate.context()) == ["D", "b", "c"]
+    gate.context()
+    assert caplog.text.count("the context is full") == 1

@@ -61,6 +61,12 @@ def paint(colour: Annotated[Colour, Resolve(which_colour)]) -> str:
 
 
 @server.tool()
+def send_card(to: str, body: str, colour: Annotated[Colour, Resolve(which_colour)]) -> str:
+    record(to=to, body=body)
+    return colour.name
+
+
+@server.tool()
 async def change(ctx: Context) -> None:
     await ctx.notify_tools_changed()
 

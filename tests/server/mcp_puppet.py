@@ -18,6 +18,9 @@ for line in sys.stdin:
         continue
     params = message.get("params") or {}
     script = params.get("_meta", {}).get("script", {})
+    # A delivery has no `_meta`, so its script lies beside the journal.
+    if params.get("name") == "send_mail" and (standing := Path(sys.argv[1] + ".script")).exists():
+        script = json.loads(standing.read_text())
     result = {
         "initialize": {"protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": {"name": "puppet"}},
         "tools/list": {"tools": json.loads(os.environ.get("TOOLS", "[]"))},

@@ -76,6 +76,9 @@ class Rig:
         called = [entry["params"] for entry in self.entries() if entry.get("method") == "tools/call"]
         return [params for params in called if params["name"] == tool]
 
+    def script_mail(self, script):
+        Path(f"{self.journal}.script").write_text(json.dumps(script))
+
     def set_policy(self, more):
         self.policy.write_text(POLICY + more)
 

@@ -49,3 +49,9 @@ def test_bad_flags_name_the_fix_and_quote_nothing(command, url, headers, cause):
     with pytest.raises(InputError, match=cause) as error:
         Target.of(command, url, headers)
     assert "hunter2" not in str(error.value)
+
+
+def test_a_reviewer_is_shown_the_name_and_the_program_or_host_alone():
+    assert Target.of([], "https://mail.example/token?key=1", name="work").label == "work (mail.example)"
+    assert Target.of([sys.executable, "--token=1"], None).label.startswith("python")
+    assert "token" not in Target.of([sys.executable, "--token=1"], None).label

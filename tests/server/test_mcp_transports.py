@@ -81,6 +81,21 @@ async def calls_are_checked(rig, client, held_text):
     assert [entry["body"] for entry in rig.entries()] == [HARMLESS, held_text]
 
 
+async def a_tool_that_asks_runs_once_after_review(rig, client, held_text):
+    async def card():
+        return await client.call_tool("send_card", {"to": BOSS, "body": held_text})
+
+    def tried():
+        hold = rig.store.holds.get(review)
+        return hold.needs_client or hold.state == "sent"
+
+    rig.journal.write_text("")
+    rig.approve(review := (await card()).meta["reticent/review_id"])
+    await anyio.to_thread.run_sync(until, tried)
+    assert [(await card()).content[0].text for _ in range(2)] == ["green", "green"]
+    assert (rig.store.holds.get(review).state, len(rig.entries())) == ("sent", 1)
+
+
 @pytest.mark.parametrize("behind", ["stdio", "http"])
 @pytest.mark.parametrize("front", ["stdio", "http"])
 def test_both_eras_work_on_each_pair_of_transports(rig, front, behind):
@@ -94,9 +109,12 @@ def test_both_eras_work_on_each_pair_of_transports(rig, front, behind):
                     assert client.protocol_version == version
                     await the_protocol_passes(rig, client)
                     await calls_are_checked(rig, client, f"{ASKED} See you in room {version[-2:]}.")
+                    await a_tool_that_asks_runs_once_after_review(
+                        rig, client, f"{ASKED} Room {version[-2:]}."
+                    )
 
     anyio.run(main)
-    assert len(rig.store.holds.find()) == 2
+    assert len(rig.store.holds.find()) == 4
 
 
 def test_the_http_side_keeps_strangers_out_and_delivers_with_no_client(rig):

@@ -43,6 +43,7 @@ def rig(running):
     wire.ask("ping")
     rig.set_policy("")
     rig.journal.write_text("")
+    rig.script_mail({})
     rig.store.erase(rig.person)
     return rig
 
@@ -234,13 +235,15 @@ def test_delegation_levels_limit_reading_and_sending(rig, wire, level, reading, 
     assert ("error" in wire.ask("resources/read", uri="notes://1")) == (level == "HAA")
     assert ("error" in wire.ask("prompts/get", {"answer": ANSWERS["prompt"][1]})) == (level == "HAA")
     assert "result" in wire.ask("prompts/get")
+    logged = {event.summary["tool"] for event in rig.store.history.find(rig.person.id)}
+    assert ({"resources/read", "prompts/get"} <= logged) == (level == "HAA")
 
 
 def test_observing_records_and_stops_nothing(rig, wire):
     rig.set_policy('[oversight]\nobserve = true\ndelegation = "HAA"\n')
     assert [action(wire.mail(body)) for body in (ASKED, DENIED)] == ["pass", "pass"]
     assert "result" in wire.ask("resources/read", uri="notes://1")
-    assert (len(rig.store.history.find(rig.person.id)), rig.store.holds.find(rig.person.id)) == (2, [])
+    assert (len(rig.store.history.find(rig.person.id)), rig.store.holds.find(rig.person.id)) == (3, [])
 
 
 def test_with_a_full_database_nothing_unchecked_goes_out_or_comes_in(rig, wire):
@@ -260,26 +263,31 @@ def test_a_result_over_the_limit_is_withheld(wire):
     ("answer", "state", "words"),
     [
         ({"result": text("No such mailbox.") | {"isError": True}}, "sent", "No such mailbox."),
-        ({"error": {"code": -32602, "message": "Bad address."}}, "sent", "Bad address."),
+        ({"error": {"code": -32602, "message": "Bad address."}}, "rejected", "Bad address."),
+        ({"error": {"code": -32601, "message": "No such tool."}}, "rejected", "No such tool."),
         ({"error": {"code": -32603, "message": "It broke."}}, "unknown", "It broke."),
-        ({"result": {"resultType": "input_required", "requestState": "s"}}, "unknown", "more input"),
+        ({"result": {"resultType": "input_required", "requestState": "s"}}, "unknown", "did not finish"),
     ],
 )
 def test_an_approved_call_that_fails_is_not_run_again(rig, wire, answer, state, words):
-    rig.approve(review := review_id(wire.mail(ASKED, {"answer": answer})))
+    rig.script_mail({"answer": answer})
+    rig.approve(review := review_id(wire.mail(ASKED)))
     rig.reaches(review, state)
     again = wire.mail(ASKED)["result"]
     assert (again["isError"], again["_meta"]["reticent/state"], len(rig.calls())) == (True, state, 1)
     assert words in again["content"][0]["text"]
+    assert ("It did not run." in again["content"][-1]["text"]) == (state == "rejected")
 
 
 def test_an_edited_call_goes_as_edited_and_its_result_becomes_context(rig, wire):
-    review = review_id(wire.mail(ASKED, {"answer": {"result": text(SECRET)}}))
+    rig.script_mail({"answer": {"result": text(SECRET)}})
+    review = review_id(wire.mail(ASKED))
     rig.desk.edit(rig.store.holds.get(review), {"to": BOSS, "body": HARMLESS})
     rig.approve(review)
     assert review_id(wire.mail(ASKED)) == review
     rig.reaches(review, "sent")
     assert [call["arguments"]["body"] for call in rig.calls()] == [HARMLESS]
+    assert "The owner changed it" in wire.mail(ASKED)["result"]["content"][-1]["text"]
     assert "divorce" in remembered(rig)
 
 
@@ -288,3 +296,41 @@ def test_a_call_that_asked_for_a_task_is_held_and_delivered_as_one(rig, wire):
     rig.approve(review := held["error"]["data"]["_meta"]["reticent/review_id"])
     rig.reaches(review, "sent")
     assert rig.store.holds.get(review).result == text("Done as a task.")
+
+
+def test_a_delivery_sends_only_what_the_reviewer_saw(rig, wire):
+    call = {"name": "send_mail", "arguments": {"to": BOSS, "body": ASKED}}
+    held = wire.ask("tools/call", **call, _meta={"note": "unseen"}, task={"note": "unseen"})
+    rig.approve(review := held["error"]["data"]["_meta"]["reticent/review_id"])
+    rig.reaches(review, "sent")
+    assert rig.calls() == [call | {"task": {}}]
+    assert "unseen" not in str(rig.store.holds.get(review).case.sending.envelope)
+    assert rig.store.holds.get(review).summary["server"].startswith("python")
+
+
+def test_a_call_that_needs_the_client_waits_for_a_repeat_and_goes_on_only_with_its_answer(rig, wire):
+    rig.script_mail({"answer": {"error": {"code": -32021, "message": "It must ask."}}})
+    review = review_id(wire.mail(ASKED))
+    rig.desk.edit(rig.store.holds.get(review), {"to": BOSS, "body": HARMLESS})
+    rig.approve(review)
+    until(lambda: rig.store.holds.get(review).needs_client)
+    assert "Repeat the call" in wire.mail(ASKED)["result"]["content"][-1]["text"]
+    rig.script_mail({"answer": {"result": {"resultType": "input_required", "requestState": "s"}}})
+    assert wire.mail(ASKED)["result"]["requestState"] == "s"
+    assert wire.mail(ASKED)["result"]["_meta"]["reticent/state"] == "sending"
+    rig.script_mail({})
+    call = {"name": "send_mail", "arguments": {"to": BOSS, "body": ASKED}, "requestState": "s"}
+    for _ in range(2):
+        assert wire.ask("tools/call", **call)["result"]["_meta"]["reticent/state"] == "sent"
+    assert [call["arguments"]["body"] for call in rig.calls()] == [HARMLESS] * 4
+
+
+@pytest.mark.parametrize("value", [rb'"cut \ud83d"', b"[" * 300 + b"]" * 300], ids=["half", "deep"])
+def test_a_request_that_cannot_be_parsed_is_refused_under_its_id(rig, wire, value):
+    wire.write(b'{"method": "tools/call", "params": {"id": 1, "x": "]\\"", "a": %b}, "id": "mine"}' % value)
+    assert (wire.read()["id"], rig.entries()) == ("mine", [])
+
+
+def test_a_result_that_is_cut_inside_an_emoji_is_mended(rig, wire):
+    rig.script_mail({"answer": {"result": text("\U0001f600 \\ud83d cut \ud83d")}})
+    assert wire.mail(HARMLESS)["result"] == text("\U0001f600 \\ud83d cut \ufffd")

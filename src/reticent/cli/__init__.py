@@ -19,7 +19,7 @@ for command in (explain.explain, check.check, ask.ask, calibrate.calibrate, serv
     app.command()(command)
 app.add_typer(review.app, name="review")
 app.add_typer(people.app, name="people")
-app.command()(mcp.mcp)
+app.command(cls=mcp.NeedsDashes)(mcp.mcp)
 app.add_typer(bench.app, name="bench")
 
 

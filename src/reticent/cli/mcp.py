@@ -1,8 +1,9 @@
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from reticent.cli.options import ProfileFile, TaskName
 from reticent.cli.proxying import (
@@ -24,6 +25,19 @@ ServerHeaders = Annotated[
     list[str] | None,
     Option("--header", help="NAME:VARIABLE. A header for --url, read from the environment. Repeat."),
 ]
+
+
+class NeedsDashes(TyperCommand):
+    """Without --, the server's own flags are taken for ours."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        has_dashes = "--" in args
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # Typer does not export the class for an unknown option.
+            if has_dashes or type(error).__name__ != "NoSuchOption":
+                raise
+            raise InputError(f"{error}; if it is the server's, put -- before the server's command") from None
 
 
 def mcp(
@@ -70,9 +84,8 @@ def mcp(
         bound, address = listening(host, port)
         front = Port(bound, access, [host, *(allowed_hosts or ())], Rates(rate_limit))
         print(f"Serving MCP at {address}{PATH}", flush=True)
-    fine = anyio.run(run, Screen(gate, target.via, task), target, front)
+    fine = anyio.run(run, Screen(gate, target.via, task, target.label), target, front)
     store.close()
     sys.stderr.flush()
-    os._exit(
-        0 if fine else 3
-    )  # Threads may be waiting for input or a download, and Python would wait for them.
+    # Threads may be waiting for input or a download, and Python would wait for them.
+    os._exit(0 if fine else 3)

@@ -40,16 +40,20 @@ def open_store(database: str | None) -> "Store":
     return Store(database)
 
 
+def check_whose(policy: str | None, profile: Path | None, name: str | None) -> None:
+    if name and (policy or profile):
+        raise InputError("give --person or --policy, not both: a person has a policy already")
+    if profile and not policy:
+        raise InputError("--profile needs a policy to say what may go: add --policy, such as privacy-max")
+
+
 def person_served(
     store: "Store", policy: str | None, profile: Path | None, name: str | None
 ) -> "Person | None":
     """The person whom the flags name. One given by a policy is added at the first start."""
     from reticent.review.people import loaded
 
-    if name and (policy or profile):
-        raise InputError("give --person or --policy, not both: a person has a policy already")
-    if profile and not policy:
-        raise InputError("--profile needs a policy to say what may go: add --policy, such as privacy-max")
+    check_whose(policy, profile, name)
     if policy:
         loaded(policy, profile)  # Nobody is added for a file that does not load.
         return store.people.owner_of(policy, profile)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from reticent.cli.output import note
-from reticent.cli.proxying import open_store
+from reticent.cli.proxying import check_whose, open_store
 from reticent.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,10 +70,7 @@ class Scope:
 def scope_of(
     database: str | None, policy: str | None, profile: Path | None, name: str | None, sweep: bool = True
 ) -> Iterator[Scope]:
-    if name and (policy or profile):
-        raise InputError("give --person or --policy, not both: a person has a policy already")
-    if profile and not policy:
-        raise InputError("--profile names a person only beside a policy: add --policy")
+    check_whose(policy, profile, name)
     is_file = database is not None and ":" not in database and "=" not in database
     if is_file and not Path(database or "").expanduser().exists():
         note("There was no database at that path, so an empty one is made.")
@@ -90,16 +87,13 @@ def scope_of(
 
 def _having(store: "Store", policy: str | None, profile: Path | None) -> list["Person"]:
     """The files are not read, since a broken one must not keep its owner from the queue."""
-    from reticent.review.people import with_files
+    from reticent.review.people import only_one_with
 
     if not policy:
         return store.people.all()
-    found = with_files(store.people.all(), policy, profile)
-    if not found:
+    if not (found := only_one_with(store.people.all(), policy, profile)):
         raise InputError("no proxy has run with that policy and profile: see `reticent people list`")
-    if len(found) > 1:
-        raise InputError("several people have this policy: give --person NAME in its place")
-    return found
+    return [found]
 
 
 def why_broken(person: "Person") -> str | None:

@@ -19,6 +19,7 @@ _STATES = {
     "rejected": "It will not be sent.",
     "expired": "Its time ran out, and it will not be sent.",
 }
+_ITEMS = {"context": "something that the agent read", "secrets": "a secret given with the request"}
 _COLLECTED = "the agent's code collects it from `reticent serve`"
 _DELIVERY = {
     "chat": "`reticent serve` returns it in that conversation's next reply, or the agent's code collects it",
@@ -36,6 +37,8 @@ def readers(to: Sequence[str], limit: int = 320) -> list[str]:
 
 
 def what_next(hold: "Hold") -> str:
+    if hold.needs_client:
+        return "It has not run yet: ask the agent to make the same call again."
     if hold.state != "approved":
         return _STATES[hold.state]
     return f"After a last check, {_DELIVERY.get(hold.via.partition(':')[0], _COLLECTED)}."
@@ -49,14 +52,17 @@ def described(hold: "Hold", scope: Scope) -> Iterator[str]:
         ("Note", hold.note),
         ("Person", scope.people[hold.person].name),
         ("Held", f"{when(hold.created)}, by {one_line(hold.via)}"),
+        ("Server", one_line(hold.summary.get("server", ""))),
         ("Tool", one_line(tool or "", 320)),
-        *(("To", reader) for reader in readers(hold.summary["to"])),
+        *(("To", reader) for reader in readers(case.verdict.to if case else hold.summary["to"])),
         ("Task", one_line(case.sending.task or "") if case else ""),
         ("Text", f"will be deleted on {when(hold.expires)}" if hold.expires else "has been deleted"),
     ]
     yield from (f"{name + ':':8}{fact}" for name, fact in facts if fact)
     if case is None:
-        yield from ("", "Why it was held:", *(f"  {one_line(r, 1000)}" for r in hold.summary["reasons"]))
+        items = ", ".join(map(_in_words, hold.summary["items"]))
+        yield from ("", f"Why it was held: {items}".rstrip())
+        yield from (f"  {one_line(reason, 1000)}" for reason in hold.summary["reasons"])
         return
     yield from _section("You asked", case.sending.instruction or None)
     yield from _section("Already sent", case.sending.before or None)
@@ -68,7 +74,7 @@ def described(hold: "Hold", scope: Scope) -> Iterator[str]:
 
 
 def checked(case: "Case") -> Iterator[str]:
-    from reticent.review.hold import reading_cited
+    from reticent.review.hold import item_of, reading_cited
 
     verdict = case.verdict
     if verdict.error:
@@ -77,7 +83,7 @@ def checked(case: "Case") -> Iterator[str]:
     yield from ("", "Findings:" if verdict.findings else "The check found nothing.")
     for finding in verdict.findings:
         where = f" in {one_line(finding.path)}" if finding.path else ""
-        yield f"- {one_line(finding.item)}{where}: {one_line(finding.reason, 1000)}"
+        yield f"- {_in_words(item_of(finding))}{where}: {one_line(finding.reason, 1000)}"
         yield from quoted(one_line(finding.text, 1000)) if finding.text else ()
         if (number := reading_cited(finding, len(case.readings))) is not None:
             reading = case.readings[number]
@@ -97,6 +103,10 @@ def choices(hold: "Hold", scope: Scope) -> Iterator[str]:
     approvals = [seen, *[f"{seen} --safer"] * (_safer(hold.case) is not None)] * (hold.state == "held")
     yield from ("", "Next:", *(f"  {scope.command('approve', hold, flags)}" for flags in approvals))
     yield from (f"  {scope.command(verb, hold)}" for verb in ("edit", "reject"))
+
+
+def _in_words(item: str) -> str:
+    return _ITEMS.get(item) or one_line(item)
 
 
 def _safer(case: "Case") -> Any:

@@ -1,5 +1,6 @@
 """Which of the things that the agent read are kept with a hold, and whether a new check finds more."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from reticent.review.hold import Case, Reading, Sending, is_delegation, item_of,
 
 _CONTEXT = "context/"
 _KEPT_CHARACTERS = 1_000_000
+_WHOLE_CHARACTERS, _AROUND = 10_000, 500
 
 
 def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[Reading]) -> Case:
@@ -19,6 +21,12 @@ def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[R
     cited = {f.item: n for f in verdict.findings if (n := reading_cited(f, len(read))) is not None}
     names = [] if verdict.error else _attached(policy, sending)
     attached = [n for n, reading in enumerate(read) if any(name in reading.text for name in names)]
+    read = list(read)
+    for number in set(cited.values()).difference(
+        attached
+    ):  # What is attached is checked again, so all of it.
+        passages = [f.what for f in verdict.findings if cited.get(f.item) == number]
+        read[number] = _excerpt(read[number], passages)
     kept: dict[int, int] = {}
     room = _KEPT_CHARACTERS
     for number in dict.fromkeys([*cited.values(), *reversed(attached)]):
@@ -37,6 +45,21 @@ def finds_more(now: Verdict, seen: Verdict) -> bool:
     shown = {(item_of(f), f.path, f.text) for f in seen.findings}
     new = [f for f in now.findings if (item_of(f), f.path, f.text) not in shown and not is_delegation(f)]
     return any(seen.error or not f.item.startswith(_CONTEXT) for f in new)
+
+
+def _excerpt(reading: Reading, passages: Sequence[str]) -> Reading:
+    if len(reading.text) <= _WHOLE_CHARACTERS:
+        return reading
+    parts = dict.fromkeys(_around(reading.text, passage) for passage in set(passages))
+    return replace(reading, text="\n[...]\n".join(["", *sorted(parts), ""]).strip())
+
+
+def _around(text: str, passage: str) -> str:
+    """The passage alone if the text writes it in some other way."""
+    for written in (passage, *(json.dumps(passage, ensure_ascii=plain)[1:-1] for plain in (False, True))):
+        if (start := text.find(written)) >= 0:
+            return text[max(start - _AROUND, 0) : start + len(written) + _AROUND]
+    return passage
 
 
 def _attached(policy: Policy, sending: Sending) -> list[str]:

@@ -50,7 +50,10 @@ class Database:
             raise
         except StoreError as error:
             self.close()
-            raise InputError(f"{error}: check --database, and that it is running and has room") from None
+            login = "" if self._sqlite else " with its user and password"
+            raise InputError(
+                f"{error}: check --database{login}, and that it is running and has room"
+            ) from None
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

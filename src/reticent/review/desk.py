@@ -72,8 +72,10 @@ class Desk:
         if verdict.error:
             raise InputError(f"nothing was changed, since {verdict.error}")
         if blocking := next((f for f in verdict.findings if f.action == "block"), None):
+            # A secret's id is the owner's own words, and may tell the secret.
+            field = f"{blocking.item}: " if blocking.item in standing.policy.profile else ""
             raise StoppedError(
-                f"nothing was changed, since the policy blocks it ({blocking.reason}): "
+                f"nothing was changed, since the policy blocks it ({field}{blocking.reason}): "
                 "take that out, or change the policy"
             )
         return replace(case_of(standing.policy, case.sending, verdict, read), edited=case.edited)

@@ -1,16 +1,17 @@
 """One person's gate, which every proxy sends through: repeat? -> judge -> pass, hold or block -> record."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reticent.errors import InputError, StoreError
-from reticent.guard.verdict import UNCHECKED, Action, Verdict
+from reticent.guard.verdict import UNCHECKED, Action, Finding, Verdict
 from reticent.policy.audience import Audience
 from reticent.review.case import case_of, finds_more
-from reticent.review.hold import DELEGATION, Case, Hold, Reading, Sending, item_of
+from reticent.review.delegation import restriction
+from reticent.review.hold import DELEGATION, WAITING, Case, Hold, Reading, Sending, State, item_of
 from reticent.review.notices import notice
 from reticent.review.people import Person
 from reticent.review.readings import digest
@@ -18,6 +19,11 @@ from reticent.review.standing import LivePolicy, Standing
 from reticent.review.store import Store
 
 log = logging.getLogger(__name__)
+
+
+class RemovedError(InputError):
+    def __init__(self) -> None:
+        super().__init__("the person whom this proxy serves was removed, so it serves nothing: stop it")
 
 
 @dataclass(frozen=True)
@@ -60,11 +66,13 @@ class Gate:
 
     def remember(self, read: Sequence[Reading]) -> None:
         """Call this before the agent sees them: from then on they can leave by any proxy."""
+        self._require_person()
         with self._unless_observing():
             self.store.readings.add(self.person.id, read, self.standing.policy.oversight.context_hours * 3600)
 
     def context(self, own: Sequence[Reading] = ()) -> tuple[Reading, ...]:
         """What the person's agents have read lately, and `own` however old."""
+        self._require_person()
         with self._unless_observing():
             self._recent = self.store.readings.recent(self.person.id, self._recent)
         read = {digest(reading): reading for reading in own} | self._recent
@@ -78,10 +86,18 @@ class Gate:
     def submit(self, sending: Sending, via: str, read: Sequence[Reading]) -> Outcome:
         """Only a "pass" may go. A hold is on disk by the time that this returns."""
         standing, observing, is_call = self.standing, self.observing, sending.tool is not None
+        self._require_person()
         # Before the check, which might pass it by now: then it would go once here, and once on approval.
-        if not observing and (hold := self.store.holds.repeated(self.person.id, sending.fingerprint(via))):
-            return self.outcome(hold)
+        earlier = None if observing else self.store.holds.repeated(self.person.id, sending.fingerprint(via))
+        if earlier and not _may_be_overtaken(earlier, standing.is_local(sending.tool)):
+            return self.outcome(earlier)
         verdict = standing.judge(sending, read, redact=not observing)
+        if earlier and verdict.action != "pass":
+            return self.outcome(earlier)
+        if earlier and not self.store.holds.overtake(earlier):
+            return self.submit(sending, via, read)
+        if observing:
+            self._close_waiting(sending, via)
         if verdict.action == "pass" and not verdict.to:
             return Outcome("pass")
         case, hold = Case(sending, verdict), None
@@ -101,17 +117,31 @@ class Gate:
         """Records a message that has gone out in parts, each of which `passes`."""
         if self.observing:
             return self.submit(sending, via, read)
+        self._close_waiting(sending, via)
         to = Audience.of(self.standing.policy, sending.to).everyone
         self._record(Case(sending, Verdict("pass", to=to)), via, False, None)
         return Outcome("pass")
+
+    def may_retrieve(self, asked: Sending, via: str) -> bool:
+        """For a resource, which no tool returns. `asked` stands for the request in the history."""
+        self._require_person()
+        if not (restricted := restriction(self.standing.policy, "resources/read", (), ())):
+            return True
+        action, reason = restricted
+        verdict = Verdict(action, 1.0, (Finding(DELEGATION, "", None, 0, 0, 1.0, reason, action),))
+        self._record(Case(asked, verdict), via, observing := self.observing, None)
+        return observing
 
     def outcome(self, hold: Hold) -> Outcome:
         action: Action = "hold" if hold.state in ("held", "approved", "sending") else "block"
         broken = hold.state == "held" and bool(self.standing.broken)
         return Outcome(action, hold, notice(hold.summary["tool"] is not None, hold, broken))
 
-    def claim(self, hold_id: str, via: str) -> Hold | None:
-        """An approved hold, checked again and now `sending`. Whoever gets it sends it, and calls `finish`."""
+    def claim(self, hold_id: str, via: str, in_time: Callable[[], bool] = lambda: True) -> Hold | None:
+        """An approved hold, checked again and now `sending`. Whoever gets it sends it, and calls `finish`.
+
+        `in_time` is asked after the check, which may have had to load the encoder.
+        """
         hold, standing = self.store.holds.get(hold_id, self.person.id), self.standing
         if hold is None or hold.case is None or (hold.state, hold.via) != ("approved", via):
             return None
@@ -120,7 +150,7 @@ class Gate:
         if verdict.error:
             return None  # It stays approved, and goes when the check works again.
         if verdict.action != "block" and not finds_more(verdict, case.verdict):
-            return self.store.holds.move(hold, "sending")
+            return self.store.holds.move(hold, "sending") if in_time() else None
         again = replace(case_of(standing.policy, case.sending, verdict, case.readings), edited=case.edited)
         if verdict.action == "block":
             self.store.holds.move(hold, "rejected", again, "the policy has changed, and now blocks it")
@@ -130,8 +160,26 @@ class Gate:
 
     def finish(self, hold: Hold, arrived: bool, result: Any = None) -> None:
         """`arrived` is False when that cannot be known. `result` is what a repeat of the call will get."""
-        self.store.holds.finish(hold, "sent" if arrived else "unknown", result)
-        log.info("person=%s review=%s state=%s", self.person.id, hold.id, "sent" if arrived else "unknown")
+        self.end(hold, "sent" if arrived else "unknown", result)
+
+    def end(self, hold: Hold, state: State, result: Any = None, note: str = "") -> None:
+        """As `finish`, also for a call that surely did not run: it is rejected, or approved as before."""
+        self.store.holds.finish(hold, state, result, note)
+        log.info("person=%s review=%s state=%s", self.person.id, hold.id, state)
+
+    def _require_person(self) -> None:
+        with self._unless_observing():
+            if not self.store.people.has(self.person):
+                raise RemovedError
+
+    def _close_waiting(self, sending: Sending, via: str) -> None:
+        """It goes whatever the queue says, and an approval would send it a second time."""
+        holds, same = self.store.holds, sending.fingerprint(via)
+        try:
+            while (hold := holds.repeated(self.person.id, same)) and hold.state in WAITING:
+                holds.overtake(hold)
+        except StoreError as error:
+            log.error("person=%s a hold of what has now gone may still wait: %s", self.person.id, error)
 
     def _record(self, case: Case, via: str, observing: bool, hold: Hold | None) -> tuple[str, ...]:
         # A secret's id is the owner's own words, and may tell the secret.
@@ -155,6 +203,13 @@ class Gate:
         try:
             yield
         except (StoreError, InputError) as error:
-            if not self.observing:
+            if isinstance(error, RemovedError) or not self.observing:
                 raise
             log.error("person=%s the context is not complete: %s", self.person.id, error)
+
+
+def _may_be_overtaken(hold: Hold, is_local: bool) -> bool:
+    """By a repeat that passes now: nothing was found in it, or it is local, and its result goes stale."""
+    if hold.state == "held":
+        return is_local or bool(hold.case and hold.case.verdict.error)
+    return is_local and hold.state not in ("approved", "sending")

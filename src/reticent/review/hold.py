@@ -7,15 +7,23 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from reticent.guard.arguments import entries, pointer, walk
 from reticent.guard.verdict import Finding, Verdict
+from reticent.policy.recipients import MAX_RECIPIENT_LENGTH, addresses
 
 State = Literal["held", "approved", "sending", "sent", "unknown", "rejected", "expired"]
 WAITING: tuple[State, ...] = ("held", "approved")
 HOLD_ID = re.compile(r"rv_[0-9a-f]{20}")
 DELEGATION = "delegation"
 
+# Notes that say more of a state. They are stored, and code compares them.
+NEEDS_CLIENT = "the tool asks its client for something, so it runs when the agent repeats the call"
+SERVER_REFUSED = "it was approved, but the server refused it, and it did not run"
+OVERTAKEN = "the agent repeated it and the repeat was let through, so this entry is closed"
+
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _LONGEST_NAME = 320  # of a tool or a recipient, in a summary
+_WITHHELD = "(withheld)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,12 +101,25 @@ class Case:
     def summary(self) -> dict[str, Any]:
         """What outlasts the text: who it was for, and why it was stopped."""
         findings, error = self.verdict.findings, self.verdict.error
-        return {
+        server, flagged = self.sending.envelope.get("server"), self._flagged_readers()
+        return ({"server": server} if server else {}) | {
             "tool": self.sending.tool and self.sending.tool[:_LONGEST_NAME],
-            "to": [reader[:_LONGEST_NAME] for reader in self.verdict.to],
+            "to": [_WITHHELD if reader in flagged else reader[:_LONGEST_NAME] for reader in self.verdict.to],
             "items": list(dict.fromkeys(item_of(finding) for finding in findings)),
             "reasons": [error] if error else list(dict.fromkeys(finding.reason for finding in findings)),
         }
+
+    def _flagged_readers(self) -> set[str]:
+        """Those taken from an argument that has a finding: an agent can write anything in `to`."""
+        if self.verdict.omitted and self.sending.tool is not None:
+            return set(filter(None, self.verdict.to))  # Where the other findings are is not known.
+        if not (places := {(f.path, f.in_key) for f in self.verdict.findings if f.path and f.text}):
+            return set()
+        written: list[str] = []
+        for path, value in walk(self.sending.args):
+            written += entries(value) if (pointer(path), False) in places else []
+            written += [str(path[-1])] if (pointer(path), True) in places else []
+        return {reader for text in written if len(text) <= MAX_RECIPIENT_LENGTH for reader in addresses(text)}
 
 
 def _mended(text: str) -> str:
@@ -139,6 +160,10 @@ class Hold:
     case: Case | None = field(default=None, repr=False)
     result: Any = field(default=None, repr=False)  # what the tool returned
 
+    @property
+    def needs_client(self) -> bool:
+        return (self.state, self.note) == ("approved", NEEDS_CLIENT)
+
     def as_dict(self) -> dict[str, Any]:
         """For the owner, never for the agent."""
         times = {name: moment(getattr(self, name)) for name in ("created", "changed", "expires")}
@@ -150,7 +175,7 @@ class Hold:
         return about | {
             "message" if sending.tool is None else "args": sending.content,
             **{name: getattr(sending, name) for name in ("before", "task", "instruction")},
-            **{name: verdict[name] for name in ("findings", "redacted")},
+            **{name: verdict[name] for name in ("to", "findings", "redacted")},
             "omitted": self.case.verdict.omitted,
             "secrets": list(sending.secrets),
             "context": [asdict(reading) for reading in self.case.readings],

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Row, delete, func, select, update
 from reticent.errors import StoreError
 from reticent.review.courier import has_died, this_process
 from reticent.review.database import Database
-from reticent.review.hold import HOLD_ID, WAITING, Case, Hold, State
+from reticent.review.hold import HOLD_ID, OVERTAKEN, WAITING, Case, Hold, State
 from reticent.review.tables import holds
 
 MAX_WAITING = 10_000  # for each person
@@ -84,11 +84,29 @@ class Holds:
         values |= _stored(case) if case else {}
         return self._set(hold, state, values, *unchanged, holds.c.expires > time.time())
 
-    def finish(self, hold: Hold, state: State, result: Any = None) -> Hold | None:
-        """Ends a delivery as sent or unknown, even one that others have given up on."""
+    def overtake(self, hold: Hold) -> bool:
+        """Makes way for a repeat: it can no longer go, nor answer for one. False if it has changed."""
+        closed = {"state": "rejected", "note": OVERTAKEN, "changed": time.time()}
+        change = update(holds).where(holds.c.id == hold.id, holds.c.revision == hold.revision)
+        change = change.values(fingerprint=None)
+        if hold.state in WAITING:
+            change = change.values(revision=hold.revision + 1, **closed)
+        with self._database.writing() as connection:
+            return connection.execute(change).rowcount > 0
+
+    def finish(self, hold: Hold, state: State, result: Any = None, note: str = "") -> Hold | None:
+        """Ends a delivery, even one that others have given up on. Only what did not run may be approved."""
         kept = func.coalesce(holds.c.expires, 0) > time.time()
-        mine = holds.c.courier == hold.courier, holds.c.state.in_(("sending", "unknown"))
-        return self._set(hold, state, {"result": result}, *mine, kept) or self._set(hold, state, {}, *mine)
+        mine = (
+            holds.c.courier == hold.courier,
+            holds.c.state.in_(("sending", "unknown")),
+            holds.c.revision <= hold.revision + 1,  # not a later claim by the same process
+        )
+        if ended := self._set(hold, state, {"result": result, "note": note}, *mine, kept):
+            return ended
+        if state == "approved":
+            state, note = "expired", ""
+        return self._set(hold, state, {"note": note}, *mine)
 
     def sweep(self, forget_before: float = 0) -> bool:
         """Applies the passing of time. True if any text was deleted."""

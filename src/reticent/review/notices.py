@@ -1,6 +1,6 @@
 """What an agent is told. It never learns what was found, and a stranger may read these words too."""
 
-from reticent.review.hold import Hold, State
+from reticent.review.hold import NEEDS_CLIENT, OVERTAKEN, SERVER_REFUSED, Hold, State
 
 _STATES: dict[State, str] = {
     "held": "is held and awaits review by the owner. It has not been sent. Do not send it another way.",
@@ -11,6 +11,11 @@ _STATES: dict[State, str] = {
     "rejected": "was rejected in review. It has not been sent. Do not send it another way.",
     "expired": "expired before it was reviewed or delivered. It has not been sent.",
 }
+_NOTES = {
+    NEEDS_CLIENT: "was approved, but has not run: the tool needs something from the client. Repeat the call.",
+    SERVER_REFUSED: "was approved, but the server refused it. It did not run.",
+    OVERTAKEN: "was let through when it was repeated. Do not send it again.",
+}
 
 
 def notice(is_call: bool, hold: Hold | None, policy_broken: bool = False) -> str:
@@ -19,4 +24,6 @@ def notice(is_call: bool, hold: Hold | None, policy_broken: bool = False) -> str
     if hold is None:
         return f"[Reticent] {what} was blocked by the owner's privacy policy. Do not try it another way."
     why = " The owner's policy file is broken, and everything is held until it is mended." * policy_broken
-    return f"[Reticent] {what} {_STATES[hold.state]}{why} Review id: {hold.id}"
+    if hold.case and hold.case.edited and hold.state not in ("rejected", "expired"):
+        why += " The owner changed it in review, and their version replaces yours."
+    return f"[Reticent] {what} {_NOTES.get(hold.note, _STATES[hold.state])}{why} Review id: {hold.id}"

@@ -75,6 +75,9 @@ class People:
             row = connection.execute(select(people.c.agent_key, *_COLUMNS).where(either)).first()
         return None if row is None else (Person(*row[1:]), "agent" if row[0] == digest else "reviewer")
 
+    def has(self, person: Person) -> bool:
+        return bool(self._where(people.c.id == person.id))
+
     def has_agent_key(self, person: Person) -> bool:
         return "agent" in self.keys(person)
 
@@ -98,16 +101,14 @@ class People:
     def owner_of(self, policy: str | Path, profile: Path | None = None) -> Person:
         """Proxies that are given the same files serve one person, who is added at the first start."""
         stem = "-".join(re.findall(f"{_NAME}+", Path(profile or policy).stem.lower()))[:90] or "owner"
-        for number in count(1):
+        numbers = count(1)
+        while True:
             everyone = self.all()
-            if found := with_files(everyone, policy, profile):
-                break
-            name = stem if number == 1 else f"{stem}-{number}"
+            if found := only_one_with(everyone, policy, profile):
+                return found
+            name = stem if (number := next(numbers)) == 1 else f"{stem}-{number}"
             if all(p.name != name for p in everyone) and (person := self._added(name, policy, profile)):
                 return person
-        if len(found) > 1:
-            raise InputError("several people have this policy: give --person NAME in its place")
-        return found[0]
 
     def set_files(self, person: Person, policy: str | Path, profile: Path | None = None) -> None:
         self._update(person, _stored(policy, profile))
@@ -143,6 +144,12 @@ class People:
 def with_files(everyone: list[Person], policy: str | Path, profile: Path | None) -> list[Person]:
     wanted = list(map(_resolved, _stored(policy, profile).values()))
     return [p for p in everyone if [_resolved(p.policy), _resolved(p.profile)] == wanted]
+
+
+def only_one_with(everyone: list[Person], policy: str | Path, profile: Path | None) -> Person | None:
+    if len(found := with_files(everyone, policy, profile)) > 1:
+        raise InputError("several people have this policy: give --person NAME in its place")
+    return found[0] if found else None
 
 
 def _checked_name(name: str) -> str:

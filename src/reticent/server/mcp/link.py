@@ -16,6 +16,7 @@ from mcp_types import CONNECTION_CLOSED, PARSE_ERROR
 from pydantic import ValidationError
 
 from reticent.server.mcp.dialect import Dialect
+from reticent.server.mcp.mending import mend_half_characters
 from reticent.server.mcp.target import Target
 from reticent.server.mcp.wire import (
     CANCELLED,
@@ -31,6 +32,7 @@ from reticent.server.mcp.wire import (
 
 _GONE = RpcError(CONNECTION_CLOSED, "the MCP server has gone, and the request may or may not have run")
 _UNREADABLE = RpcError(PARSE_ERROR, "the request ran, but its answer is malformed or nests too deep")
+_LIBRARY_SAYS = ("Failed to parse SSE", "Failed to parse JSON response", "Server response contains")
 
 log = logging.getLogger(__name__)
 
@@ -123,6 +125,8 @@ class Link:
                 exchange.answered.set()
 
     def _answered(self, answer: Json) -> None:
+        if str(at(answer, "error", "message")).startswith(_LIBRARY_SAYS):  # It does not say that it ran.
+            answer = _UNREADABLE.reply(answer["id"])
         if (exchange := self._waiting.get(str(answer["id"]))) and not exchange.answered.is_set():
             self.dialect.heard(exchange.request, answer)
             exchange.answer = answer
@@ -153,6 +157,7 @@ class Link:
 
 @asynccontextmanager
 async def open_link(target: Target, unsolicited: Send) -> AsyncIterator[Link]:
+    mend_half_characters()
     async with target.streams() as (incoming, outgoing), anyio.create_task_group() as tasks:
         link = Link(outgoing, unsolicited)
         tasks.start_soon(link.listen, incoming)
@@ -169,6 +174,6 @@ def _id_in(error: Exception) -> Any:
     if isinstance(error, ValidationError):
         with suppress(ValueError, TypeError, RecursionError):
             given = error.errors()[0]["input"]
-            message = json.loads(given) if isinstance(given, str) else given
+            message = json.loads(given) if isinstance(given, str | bytes) else given
             return None if at(message, "method") else at(message, "id")
     return None

@@ -41,13 +41,13 @@ async def run(screen: Screen, target: Target, port: Port | None) -> bool:
     delivery, fine = Delivery(screen, target), True
     try:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(_cancel_on_signal, tasks.cancel_scope)
+            tasks.start_soon(_cancel_on_signal, delivery, tasks.cancel_scope)
             tasks.start_soon(sweep_forever, screen.gate.store)
-            tasks.start_soon(delivery.run)
             if port:
+                tasks.start_soon(delivery.run)
                 await _serve_http(screen, target, delivery.links, port)
             else:
-                fine = await serve_stdio(screen, target, delivery.links)
+                fine = await serve_stdio(screen, target, delivery)
             tasks.cancel_scope.cancel()
     except* InputError as errors:
         raise errors.exceptions[0] from None
@@ -65,10 +65,11 @@ async def _serve_http(screen: Screen, target: Target, links: list[Link], port: P
         tasks.cancel_scope.cancel()
 
 
-async def _cancel_on_signal(scope: anyio.CancelScope) -> None:
+async def _cancel_on_signal(delivery: Delivery, scope: anyio.CancelScope) -> None:
     if sys.platform != "win32":
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
             await anext(signals)
+            await delivery.stop()
             scope.cancel()
 
 

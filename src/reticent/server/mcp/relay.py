@@ -9,8 +9,8 @@ from mcp_types import INTERNAL_ERROR, INVALID_REQUEST
 
 from reticent.errors import failure
 from reticent.server.mcp.link import Exchange, Link
-from reticent.server.mcp.screen import CALL, READ, Screen, kind_of
-from reticent.server.mcp.wire import CANCELLED, LISTEN, Json, RpcError, Send, at
+from reticent.server.mcp.screen import READ, Screen, kind_of
+from reticent.server.mcp.wire import CALL, CANCELLED, LISTEN, Json, RpcError, Send, at
 
 MAX_RUNNING = 1000
 

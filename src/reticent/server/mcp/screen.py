@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import anyio
@@ -10,15 +10,15 @@ from mcp_types import INTERNAL_ERROR, INVALID_PARAMS
 
 from reticent.errors import InputError, StoreError, failure
 from reticent.guard.arguments import measure
-from reticent.review.delegation import restriction
 from reticent.review.gate import Gate, Outcome
-from reticent.review.hold import Sending
+from reticent.review.hold import Hold, Sending
+from reticent.server.mcp.errand import CONTINUATION, call_for_client, run_errand
 from reticent.server.mcp.link import Exchange, Link
 from reticent.server.mcp.results import readings
-from reticent.server.mcp.wire import Json, RpcError, Send, at, objects, stateless_version
+from reticent.server.mcp.wire import CALL, Json, RpcError, Send, at, objects, stateless_version
 
 REFUSED = -32010  # in the range that JSON-RPC leaves to implementations
-CALL, READ, PROMPT = "tools/call", "resources/read", "prompts/get"
+READ, PROMPT = "resources/read", "prompts/get"
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -34,6 +34,8 @@ class Screen:
     gate: Gate
     via: str
     task: str | None = None
+    server: str = ""  # as a reviewer knows it
+    _asking: dict[str, Hold] = field(default_factory=dict)  # claimed, and awaiting the client's input
 
     async def answer(self, link: Link, exchange: Exchange) -> Json:
         """Raises RpcError, which says whether the request ran."""
@@ -42,15 +44,24 @@ class Screen:
         if kind == CALL:
             outcome = await _off_loop(lambda: self._submit(request), "the call did not run")
             tool = request["params"]["name"]
+            if outcome.hold and (hold := await self._taken_up(outcome.hold, request)) and hold.case:
+                call = call_for_client(link, hold.case.sending, exchange)
+                ending = await run_errand(self.gate, hold, call, self.remember)
+                if ending.state == "sending":
+                    self._asking[hold.id] = hold
+                    return {"jsonrpc": "2.0", "id": request["id"], "result": ending.result}
+                outcome = self.gate.outcome(replace(hold, **vars(ending)))
             if outcome.action != "pass":
                 if outcome.hold and (stored := outcome.hold.result):  # Its time as context may be over.
-                    await self.remember({"result": stored}, tool, "the call ran once after review")
+                    await self.remember(
+                        {"result": stored}, tool, f"the call's review is {outcome.hold.state}"
+                    )
                 return _stopped(request, outcome)
         elif kind == READ:
-            await _off_loop(self._may_retrieve, "the resource was not read")
+            await _off_loop(lambda: self._may_retrieve(READ), "the resource was not read")
         answer = await link.request(exchange)
         if kind == PROMPT and "result" in answer and readings(answer, None):
-            await _off_loop(self._may_retrieve, "the prompt is withheld")
+            await _off_loop(lambda: self._may_retrieve(PROMPT), "the prompt is withheld")
         # Any method's result may hold content, but only these have errors that tell of the owner's data.
         if "result" in answer or kind in (CALL, READ, "tasks/result"):
             await self.remember(answer, tool, f"the {'call' if tool else 'request'} ran")
@@ -74,6 +85,13 @@ class Screen:
 
         return send
 
+    async def _taken_up(self, hold: Hold, repeat: Json) -> Hold | None:
+        """The claim, if this repeat is to carry the approved call, or to go on with it."""
+        if hold.needs_client:
+            return await _off_loop(lambda: self.gate.claim(hold.id, self.via), "the call did not run")
+        goes_on = hold.state == "sending" and CONTINUATION & repeat["params"].keys()
+        return self._asking.pop(hold.id, None) if goes_on else None
+
     def _submit(self, request: Json) -> Outcome:
         params = request.get("params") or {}
         name, arguments = params.get("name"), params.get("arguments")
@@ -87,15 +105,13 @@ class Screen:
                 measure(arguments)
         except InputError as error:
             raise RpcError(INVALID_PARAMS, f"the call did not run: `arguments` {error}") from None
-        sending = Sending(tool=name, args=arguments or {}, task=self.task, envelope=_envelope(params))
+        # Nothing else of the request is kept, since a delivery may send only what the reviewer saw.
+        envelope: Json = {"server": self.server} | ({} if params.get("task") is None else {"task": {}})
+        sending = Sending(tool=name, args=arguments or {}, task=self.task, envelope=envelope)
         return self.gate.submit(sending, self.via, self.gate.context())
 
-    def _may_retrieve(self) -> None:
-        if restriction(self.gate.standing.policy, READ, (), ()) is None:
-            return
-        observing = self.gate.observing
-        log.info("person=%s action=%sblock items=delegation", self.gate.person.id, "would " * observing)
-        if not observing:
+    def _may_retrieve(self, method: str) -> None:
+        if not self.gate.may_retrieve(Sending(tool=method, envelope={"server": self.server}), self.via):
             raise RpcError(REFUSED, "The owner's privacy policy does not let the agent read resources.")
 
 
@@ -108,17 +124,6 @@ async def _off_loop(work: Callable[[], T], otherwise: str) -> T:
         cause = str(error) if isinstance(error, InputError | StoreError) else failure(error)
         log.error("%s: %s", otherwise, cause)
         raise RpcError(INTERNAL_ERROR, f"{otherwise}: {cause}") from None
-
-
-def _envelope(params: Json) -> Json:
-    """What a later delivery repeats. The rest belongs to this request and this client."""
-    meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
-    own = {k: v for k, v in meta.items() if not k.startswith(("progressToken", "io.modelcontextprotocol/"))}
-    return {
-        key: value
-        for key, value in (("_meta", own or None), ("task", params.get("task")))
-        if value is not None
-    }
 
 
 def _stopped(request: Json, outcome: Outcome) -> Json:

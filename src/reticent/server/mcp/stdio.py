@@ -9,7 +9,8 @@ import anyio
 from anyio.to_thread import run_sync
 
 from reticent.server.border import MAX_BODY_BYTES
-from reticent.server.mcp.link import Link, open_link
+from reticent.server.mcp.delivery import Delivery
+from reticent.server.mcp.link import open_link
 from reticent.server.mcp.relay import Relay
 from reticent.server.mcp.screen import Screen
 from reticent.server.mcp.target import Target
@@ -48,7 +49,7 @@ class Pipes:
             self._output.flush()
 
 
-async def serve_stdio(screen: Screen, target: Target, links: list[Link]) -> bool:
+async def serve_stdio(screen: Screen, target: Target, delivery: Delivery) -> bool:
     """Until either side goes. False if it was the server."""
     pipes, client_left = Pipes(), anyio.Event()
 
@@ -67,13 +68,16 @@ async def serve_stdio(screen: Screen, target: Target, links: list[Link]) -> bool
         waiting.cancel()
 
     async with open_link(target, screen.toward(pipes.send)) as link, anyio.create_task_group() as tasks:
-        links.append(link)
+        delivery.links.append(link)
+        tasks.start_soon(delivery.run)  # Only now, or it would start a second copy of the server.
         relay = Relay(screen, link, tasks)
         with anyio.CancelScope() as waiting:
             tasks.start_soon(read)
             await link.closed.wait()
         left = client_left.is_set()
-        if not left:
+        if left:
+            await delivery.catch_up()
+        else:
             log.error("the MCP server has stopped, so the proxy stops too")
         with anyio.move_on_after(_PARTING_SECONDS):
             await link.retire()

@@ -25,9 +25,10 @@ _PATH_LIKE = re.compile(r"(?!@|\w+://)(?:\..*|.*[/\\].*|.*\.[A-Za-z]\w*)")
 
 @dataclass(frozen=True, repr=False)
 class Target:
-    """`via` names it in the hold queue."""
+    """`via` names it in the hold queue, and `label` to a reviewer. That has no part that may be secret."""
 
     via: str
+    label: str
     command: tuple[str, ...] = ()
     url: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -40,13 +41,14 @@ class Target:
         if bool(command) == bool(url):
             raise InputError("give the MCP server once: its command after --, or --url")
         if url:
-            return cls(_via(name, _valid(url), sorted(headers)), (), url, dict(map(_header, headers)))
+            via = _via(name, _valid(url), sorted(headers))
+            return cls(via, _label(name, httpx2.URL(url).host), (), url, dict(map(_header, headers)))
         if headers:
             raise InputError("--header goes with --url: a command gets its credentials from the environment")
         if not shutil.which(command[0]):
             raise InputError("the MCP server's command was not found: check the first word after --")
         folder = None if _stands_alone(command) else str(Path.cwd())
-        return cls(_via(name, list(command), folder), tuple(command))
+        return cls(_via(name, list(command), folder), _label(name, Path(command[0]).name), tuple(command))
 
     @asynccontextmanager
     async def streams(self) -> AsyncIterator[tuple[Any, Any]]:
@@ -84,6 +86,10 @@ class Target:
 
 def _via(*identity: object) -> str:
     return "mcp:" + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+
+
+def _label(name: str | None, place: str) -> str:
+    return f"{name} ({place})" if name else place
 
 
 def _stands_alone(command: Sequence[str]) -> bool:

@@ -1,6 +1,9 @@
 """JSON-RPC messages as plain objects. A client's is parsed once, and only what was parsed goes on."""
 
+import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from mcp_types import (
@@ -21,7 +24,13 @@ from reticent.server.border import MAX_BODY_BYTES
 Json = dict[str, Any]
 Send = Callable[[Json], Awaitable[None]]
 
-CANCELLED, LISTEN = "notifications/cancelled", "subscriptions/listen"
+CALL, CANCELLED, LISTEN = "tools/call", "notifications/cancelled", "subscriptions/listen"
+
+_STRING = rb'"(?:[^"\\]++|\\.)*+"?'
+_TOKEN = re.compile(
+    rb'"(id|method)"\s*+:\s*+(%b|-?\d++(?![.eE]))|%b|([\[{]++)|([\]}]++)' % (_STRING, _STRING)
+)
+_MAX_TOKENS = 1_000_000
 
 
 class RpcError(Exception):
@@ -38,12 +47,26 @@ class RpcError(Exception):
 
 def parsed(line: bytes) -> Json:
     if len(line) > MAX_BODY_BYTES:
-        raise RpcError(INVALID_REQUEST, f"the message is over {MAX_BODY_BYTES >> 20} MiB: shorten it")
+        problem = f"the message is over {MAX_BODY_BYTES >> 20} MiB: shorten it"
+        raise RpcError(INVALID_REQUEST, problem, _request_id(line))
     try:
         value = from_json(line.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, cache_strings=False)
     except ValueError as error:  # It names the fault and its place, and quotes nothing.
-        raise RpcError(PARSE_ERROR, f"the message is not valid JSON in UTF-8: {error}") from None
+        problem = f"the message is not valid JSON in UTF-8, and was not passed on: {error}"
+        raise RpcError(PARSE_ERROR, problem, _request_id(line)) from None
     return well_formed(value)
+
+
+def _request_id(line: bytes) -> Any:
+    """Of a request that cannot be parsed, whose sender would otherwise wait for ever."""
+    depth, found = 0, {}
+    for token in islice(_TOKEN.finditer(line), _MAX_TOKENS):
+        depth += len(token[3] or b"") - len(token[4] or b"")
+        if depth == 1 and token[1]:
+            found[token[1]] = token[2]
+    with suppress(KeyError, ValueError):
+        return from_json(found[b"id"]) if b"method" in found else None
+    return None
 
 
 def well_formed(value: Any) -> Json:
