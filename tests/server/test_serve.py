@@ -63,6 +63,8 @@ def test_an_upstream_key_is_never_spent_without_an_agent_key(tmp_path, policy, u
     with served(tmp_path, *flags, RETICENT_UPSTREAM_KEY="sk-upstream") as (url, output):
         key = re.search(r"rt-agent-\S+", output.read_text())[0]
         assert (post(url, "guess").status_code, post(url, key).status_code) == (401, 200)
+        assert reticent("people", "remove", "me", "--yes").returncode == 0
+        assert post(url, key).json()["error"]["code"] == "person_removed"
     assert upstream.paths == ["/v1/chat/completions?api-version=1"]
 
 

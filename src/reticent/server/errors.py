@@ -7,6 +7,7 @@ from starlette.responses import JSONResponse
 
 from reticent.errors import InputError, StoreError, failure
 from reticent.review.desk import ConflictError
+from reticent.review.gate import RemovedError
 from reticent.review.holds import QueueFullError
 from reticent.server.backend import Json
 
@@ -29,6 +30,8 @@ class ApiError(Exception):
                 return error
             case ConflictError():
                 return cls(409, "conflict", str(error))
+            case RemovedError():
+                return cls(403, "person_removed", str(error))
             case InputError():
                 return cls(400, "invalid_request", str(error))
             case QueueFullError():
