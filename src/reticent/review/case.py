@@ -22,9 +22,8 @@ def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[R
     names = [] if verdict.error else _attached(policy, sending)
     attached = [n for n, reading in enumerate(read) if any(name in reading.text for name in names)]
     read = list(read)
-    for number in set(cited.values()).difference(
-        attached
-    ):  # What is attached is checked again, so all of it.
+    # What is attached is checked again, so all of it is kept.
+    for number in set(cited.values()).difference(attached):
         passages = [f.what for f in verdict.findings if cited.get(f.item) == number]
         read[number] = _excerpt(read[number], passages)
     kept: dict[int, int] = {}

@@ -109,9 +109,7 @@ class Exchange:
             return error.body
         # The guard alone: an error is no message of the agent's, so delegation does not hold it.
         text = json.dumps(error.body, ensure_ascii=False)
-        if (
-            screen.gate.standing.guard.check(text, to=asked.to, context=[r.text for r in screen.read]).action
-            == "pass"
-        ):
+        guard, read = screen.gate.standing.guard.without_redaction(), [r.text for r in screen.read]
+        if guard.check(text, to=asked.to, context=read).action == "pass":
             return error.body
         return ApiError(error.status, "upstream_error", f"{error}, whose text did not pass the check").body

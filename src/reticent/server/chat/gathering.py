@@ -4,7 +4,7 @@ from io import StringIO
 from typing import Any
 
 from reticent.server.backend import Json
-from reticent.server.chat.calls import calls_in
+from reticent.server.chat.calls import Call
 from reticent.server.chat.wire import without
 
 _WHOLE = ("id", "type", "role", "finish_reason")  # Some servers repeat these in every chunk.
@@ -36,13 +36,9 @@ def _begins_another(piece: Json, call: Json) -> bool:
     """Some servers give every call the same index or none, and some no id either."""
     if piece.get("id") and call.get("id"):
         return bool(piece["id"] != call["id"])
-    if not (piece.get("function") or {}).get("name"):
-        return False
-    return any(so_far.is_whole for so_far in calls_in({"tool_calls": [_plain(call)]} if _named(call) else {}))
-
-
-def _named(call: Json) -> bool:
-    return bool(_plain(call.get("function", {}).get("name")))
+    is_named = bool((piece.get("function") or {}).get("name"))
+    so_far = _plain(call.get("function", {}).get("arguments", "")) if is_named else ""
+    return isinstance(so_far, dict) or Call("function", "", so_far).is_whole
 
 
 def _merge(into: Json, piece: Json) -> None:
