@@ -17,6 +17,7 @@ Languages = Literal["english", "multilingual"]
 
 MAX_SENTENCE = 400  # characters; a fact would drown in more
 CACHED_SENTENCES = 32_768
+_CACHED_WORDS = 4096  # at the least: everyday words come again, though sentences do not
 
 _TITLES = {"Mr", "Mrs", "Ms", "Dr", "Doctor", "Prof", "Professor"}
 _ABBREVIATED = "".join(
@@ -63,7 +64,7 @@ class Reader:
 
     def __init__(self, languages: Languages = "english", capacity: int = CACHED_SENTENCES) -> None:
         self.languages = languages
-        self._word = lru_cache(capacity)(look_up)
+        self._word = lru_cache(max(capacity, _CACHED_WORDS))(look_up)
         self._sentence = lru_cache(capacity)(self._read)
 
     def read(self, texts: Sequence[str]) -> list[Sentence]:

@@ -72,7 +72,6 @@ class Gate:
 
     def context(self, own: Sequence[Reading] = ()) -> tuple[Reading, ...]:
         """What the person's agents have read lately, and `own` however old."""
-        self._require_person()
         with self._unless_observing():
             self._recent = self.store.readings.recent(self.person.id, self._recent)
         read = {digest(reading): reading for reading in own} | self._recent

@@ -31,7 +31,7 @@ class ScreenedStream:
 
     async def run(self, source: AsyncIterator[Json]) -> None:
         """If `source` raises, whatever has not been released never is."""
-        await in_batches(source, self._batch)
+        await in_batches(source, self._batch, patient=not self._flows)
         for chunk in as_chunks(await run_sync(self._ending)):
             await self._write(chunk)
 
