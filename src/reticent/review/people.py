@@ -83,8 +83,9 @@ class People:
 
     def keys(self, person: Person) -> list[Role]:
         """The roles for which a key is stored."""
-        mine = people.c.id == person.id
-        return [role for role in get_args(Role) if self._where(mine, people.c[f"{role}_key"].is_not(None))]
+        with self._database.reading() as connection:
+            row = connection.execute(select(people).where(people.c.id == person.id)).mappings().first()
+        return [role for role in get_args(Role) if row and row[f"{role}_key"] is not None]
 
     def add(self, name: str, policy: str | Path, profile: Path | None = None) -> Person:
         if not (person := self._added(_checked_name(name), policy, profile)):

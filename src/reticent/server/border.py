@@ -18,7 +18,6 @@ from reticent.server.errors import ApiError
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_BRACKETS = 1_000_000
-REQUESTS_A_MINUTE = 6000
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +77,7 @@ def _host_of(url: str) -> str | None:
 class Rates:
     """A bucket for each caller, which holds a minute's requests and refills evenly."""
 
-    def __init__(self, a_minute: int = REQUESTS_A_MINUTE) -> None:
+    def __init__(self, a_minute: int) -> None:
         self._limit = a_minute
         self._buckets: dict[str, tuple[float, float]] = {}
 
@@ -93,6 +92,11 @@ class Rates:
         self._buckets[caller] = left - 1, now
 
 
+def strict_json(data: bytes | bytearray, if_empty: bytes = b"") -> Any:
+    """Its ValueError names the fault and its place, and quotes nothing."""
+    return from_json(data.removeprefix(b"\xef\xbb\xbf") or if_empty, allow_inf_nan=False, cache_strings=False)
+
+
 async def json_body(request: Request) -> Any:
     too_large = ApiError(413, "too_large", f"the body is over {MAX_BODY_BYTES >> 20} MiB: shorten it")
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
@@ -105,8 +109,6 @@ async def json_body(request: Request) -> Any:
     if body.count(b"{") + body.count(b"[") > MAX_BRACKETS:  # Parsed, each takes 30 times its room.
         raise ApiError(413, "too_large", f"the body has over {MAX_BRACKETS:,} lists and objects: shorten it")
     try:
-        return from_json(
-            body.removeprefix(b"\xef\xbb\xbf") or b"{}", allow_inf_nan=False, cache_strings=False
-        )
-    except ValueError as error:  # It names the fault and its place, and quotes nothing.
+        return strict_json(body, if_empty=b"{}")
+    except ValueError as error:
         raise ApiError(400, "invalid_json", f"the body is not valid JSON in UTF-8: {error}") from None

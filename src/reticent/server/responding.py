@@ -16,6 +16,12 @@ def encoded(content: object) -> bytes:
     return json.dumps(content, separators=(",", ":")).encode()
 
 
+async def cancel_on_disconnect(receive: Receive, work: anyio.CancelScope) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    work.cancel()
+
+
 class Responder:
     """A response that runs `work`. `complete` says that all of it was written to a live connection."""
 
@@ -26,13 +32,7 @@ class Responder:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._send = send
         async with anyio.create_task_group() as tasks:
-
-            async def watch() -> None:
-                while (await receive())["type"] != "http.disconnect":
-                    pass
-                tasks.cancel_scope.cancel()
-
-            tasks.start_soon(watch)
+            tasks.start_soon(cancel_on_disconnect, receive, tasks.cancel_scope)
             try:
                 await self._work(self)
             except Exception as error:

@@ -8,7 +8,7 @@ from reticent.guard.request import Request
 from reticent.policy.names import field_name
 from reticent.review.desk import ConflictError, Desk
 from reticent.review.gate import Gate
-from reticent.review.hold import HOLD_ID, Hold, Reading, Sending, State
+from reticent.review.hold import Hold, Reading, Sending, State
 from reticent.server.backend import Json
 from reticent.server.chat.conversation import known_task, readers
 from reticent.server.chat.screen import VIA as CHAT
@@ -38,7 +38,7 @@ def to_check(gate: Gate, body: Any, headers: Mapping[str, str]) -> tuple[Sending
 
 def find(gate: Gate, hold_id: str) -> Hold:
     """Another person's hold is as one that does not exist."""
-    if not HOLD_ID.fullmatch(hold_id) or not (hold := gate.store.holds.get(hold_id, gate.person.id)):
+    if not (hold := gate.store.holds.get(hold_id, gate.person.id)):
         raise ApiError(404, "no_such_review", "there is no review with that id")
     return hold
 

@@ -114,7 +114,7 @@ def without(table: Json, *keys: str) -> Json:
 
 
 def heading(model: str | None) -> Json:
-    """For a reply that no model wrote."""
+    """For a reply that no upstream has headed."""
     return {
         "id": f"chatcmpl-{secrets.token_hex(12)}",
         "created": int(time.time()),

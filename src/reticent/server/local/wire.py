@@ -1,12 +1,11 @@
 """Deltas as OpenAI's chunks, or gathered into one completion."""
 
-import secrets
-import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
 from reticent.server.backend import Json
+from reticent.server.chat.wire import heading
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ Steps = AsyncGenerator[Step, None]
 
 class Wire:
     def __init__(self, model: str, choices: int, prompt_tokens: int) -> None:
-        self._head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": model}
+        self._head = heading(model)
         self._choices, self._prompt_tokens = range(choices), prompt_tokens
 
     async def chunks(self, steps: Steps, with_usage: bool) -> AsyncGenerator[Json, None]:

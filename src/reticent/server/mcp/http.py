@@ -15,6 +15,7 @@ from reticent.server.border import Rates, json_body
 from reticent.server.errors import ApiError
 from reticent.server.mcp.sessions import Sessions
 from reticent.server.mcp.wire import Json, RpcError, at, encoded, is_request, stateless_version, well_formed
+from reticent.server.responding import cancel_on_disconnect
 
 PATH = "/mcp"
 _SESSION = "mcp-session-id"
@@ -125,13 +126,8 @@ async def _events(
                 return await _json(last, status, headers)(request.scope, request.receive, send)
             await write(b"event: message\ndata: " + encoded(last) + b"\n\n")
 
-    async def watch() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-        tasks.cancel_scope.cancel()
-
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(watch)
+        tasks.start_soon(cancel_on_disconnect, request.receive, tasks.cancel_scope)
         await pump()
         tasks.cancel_scope.cancel()
     return last

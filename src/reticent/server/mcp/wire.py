@@ -19,7 +19,7 @@ from mcp_types import (
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
-from reticent.server.border import MAX_BODY_BYTES
+from reticent.server.border import MAX_BODY_BYTES, strict_json
 
 Json = dict[str, Any]
 Send = Callable[[Json], Awaitable[None]]
@@ -50,8 +50,8 @@ def parsed(line: bytes) -> Json:
         problem = f"the message is over {MAX_BODY_BYTES >> 20} MiB: shorten it"
         raise RpcError(INVALID_REQUEST, problem, _request_id(line))
     try:
-        value = from_json(line.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, cache_strings=False)
-    except ValueError as error:  # It names the fault and its place, and quotes nothing.
+        value = strict_json(line)
+    except ValueError as error:
         problem = f"the message is not valid JSON in UTF-8, and was not passed on: {error}"
         raise RpcError(PARSE_ERROR, problem, _request_id(line)) from None
     return well_formed(value)
