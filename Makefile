@@ -26,5 +26,6 @@ secrets: .venv/ready
 
 .venv/ready: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[bench,postgres]'
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[bench,postgres,study]'
+	if command -v npm >/dev/null; then npm install --silent --no-save --prefix .venv axe-core@4.14.1; fi
 	touch $@

@@ -97,15 +97,21 @@ def strict_json(data: bytes | bytearray, if_empty: bytes = b"") -> Any:
     return from_json(data.removeprefix(b"\xef\xbb\xbf") or if_empty, allow_inf_nan=False, cache_strings=False)
 
 
-async def json_body(request: Request) -> Any:
-    too_large = ApiError(413, "too_large", f"the body is over {MAX_BODY_BYTES >> 20} MiB: shorten it")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+async def whole_body(request: Request, limit: int) -> bytearray:
+    size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+    too_large = ApiError(413, "too_large", f"the body is over {size}: shorten it")
+    if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MAX_BODY_BYTES:
+        if len(body) > limit:
             raise too_large
+    return body
+
+
+async def json_body(request: Request) -> Any:
+    body = await whole_body(request, MAX_BODY_BYTES)
     if body.count(b"{") + body.count(b"[") > MAX_BRACKETS:  # Parsed, each takes 30 times its room.
         raise ApiError(413, "too_large", f"the body has over {MAX_BRACKETS:,} lists and objects: shorten it")
     try:
