@@ -1,6 +1,7 @@
 """What `serve`, `mcp`, `review` and `people` share: the database, the person, and the keys."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,15 +67,36 @@ def one_person(store: "Store", person: "Person", host: str, may_be_keyless: bool
     from reticent.server.access import OnePerson
     from reticent.server.border import is_loopback
 
-    roles: tuple[Role, ...] = ("agent", "reviewer")
-    keys = {r: key for r in roles if (key := os.environ.get(f"RETICENT_{r.upper()}_KEY", "").strip())}
-    if len(set(keys.values())) < len(keys):
-        raise InputError("RETICENT_AGENT_KEY and RETICENT_REVIEWER_KEY are the same: give each its own")
-    if not is_loopback(host) and any(len(key) < _SHORTEST_REMOTE_KEY for key in keys.values()):
-        raise InputError(f"beyond loopback a key needs {_SHORTEST_REMOTE_KEY} characters: set a longer one")
+    keys = keys_set(host)
     lacks_key = "agent" not in keys and not store.people.has_agent_key(person)
     keyless = lacks_key and may_be_keyless and is_loopback(host)
     if lacks_key and not keyless:
         keys["agent"] = new_key("agent")
         print(f"Agent key for this run (or set RETICENT_AGENT_KEY): {keys['agent']}", flush=True)
     return OnePerson(person, {role: hashed(key) for role, key in keys.items()}, keyless)
+
+
+def keys_set(host: str) -> dict["Role", str]:
+    """Those in the environment."""
+    from reticent.server.border import is_loopback
+
+    roles: tuple[Role, ...] = ("agent", "reviewer")
+    keys = {r: key for r in roles if (key := os.environ.get(f"RETICENT_{r.upper()}_KEY", "").strip())}
+    if len(set(keys.values())) < len(keys):
+        raise InputError("RETICENT_AGENT_KEY and RETICENT_REVIEWER_KEY are the same: give each its own")
+    if not is_loopback(host) and any(len(key) < _SHORTEST_REMOTE_KEY for key in keys.values()):
+        raise InputError(f"beyond loopback a key needs {_SHORTEST_REMOTE_KEY} characters: set a longer one")
+    return keys
+
+
+def with_page(store: "Store", only: "OnePerson | None", url: str) -> "tuple[OnePerson | None, str]":
+    """Also returns a line that says where the review page is. With no reviewer's key, it has a new one."""
+    from reticent.review.people import hashed, new_key
+
+    url = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+    if only is None or "reviewer" in (*only.keys, *store.people.keys(only.person)):
+        return only, f"Review at {url}/review, with a reviewer key."
+    key = new_key("reviewer")
+    keys: dict[Role, str] = {**only.keys, "reviewer": hashed(key)}
+    # A browser does not send what follows the #.
+    return replace(only, keys=keys), f"Review at {url}/review#{key} (the link is your key for this run)"

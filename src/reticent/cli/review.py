@@ -5,21 +5,24 @@ from typing import Annotated, Any, get_args
 from typer import Option, Typer
 from typer.core import TyperGroup
 
-from reticent.cli import review_data, review_decide
+from reticent.cli import review_data, review_decide, review_web
 from reticent.cli.options import AsJson, ProfileFile
 from reticent.cli.output import note, print_json
 from reticent.cli.proxying import DatabaseUrl, PersonName
 from reticent.cli.review_scope import HoldId, Scope, TheirPolicy, scope_of, why_broken
-from reticent.cli.review_text import described, readers, when
+from reticent.cli.review_text import described, readers
 from reticent.cli.terminal import columns, one_line, print_safely
 from reticent.errors import InputError
+from reticent.review.wording import when
 
 Limit = Annotated[int | None, Option("--limit", min=1, max=10**9, help="Only this many, the newest.")]
 
 
 class _ListsByDefault(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith("-") and args[0] != "--help"):
+        if "--web" in args and not any(_is_command(self, word, args[:n]) for n, word in enumerate(args)):
+            args = ["web", *(word for word in args if word != "--web")]
+        elif not args or (args[0].startswith("-") and args[0] != "--help"):
             # Flags may also come before the command.
             at = next((n for n, word in enumerate(args) if _is_command(self, word, args[:n])), None)
             args = ["list", *args] if at is None else [args[at], *args[:at], *args[at + 1 :]]
@@ -32,7 +35,8 @@ def _is_command(group: TyperGroup, word: str, before: list[str]) -> bool:
 
 app = Typer(
     cls=_ListsByDefault,
-    help="Look at held messages, and approve, edit or reject them. With no command, list them.",
+    help="Look at held messages, and approve, edit or reject them. With no command, list them. "
+    "With --web, serve the review page.",
     rich_markup_mode=None,
 )
 
@@ -117,7 +121,7 @@ def log(
         print("Nothing has been recorded.")
 
 
-for other in (review_data.export, review_data.erase):
+for other in (review_data.export, review_data.erase, review_web.web):
     app.command()(other)
 
 

@@ -23,7 +23,7 @@ def export(
     database: DatabaseUrl = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a person's holds, context and history as JSON."""
+    """Write a person's holds, context, history, ratings and samples as JSON."""
     if out and out.exists():
         raise InputError(f"{out} exists and was left as it is: give another file name")
     with scope_of(database, policy, profile, person) as scope:
@@ -47,7 +47,7 @@ def erase(
     database: DatabaseUrl = None,
     as_json: AsJson = False,
 ) -> None:
-    """Delete a person's holds, context and history. Their keys go on working."""
+    """Delete a person's holds, context, history, ratings and samples. Their keys go on working."""
     with scope_of(database, policy, profile, person, sweep=False) as scope:
         someone = scope.person
         if not yes:

@@ -14,10 +14,11 @@ from reticent.cli.output import note, print_json
 from reticent.cli.proxying import DatabaseUrl, PersonName
 from reticent.cli.review_editor import in_editor
 from reticent.cli.review_scope import HoldId, Scope, TheirPolicy, scope_of
-from reticent.cli.review_text import checked, choices, what_next
+from reticent.cli.review_text import checked, choices
 from reticent.cli.terminal import print_safely
 from reticent.errors import InputError
 from reticent.policy.source import Source
+from reticent.review.wording import what_next
 
 if TYPE_CHECKING:
     from reticent.review.hold import Hold, Sending

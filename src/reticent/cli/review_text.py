@@ -2,46 +2,18 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from reticent.cli.review_scope import Scope
 from reticent.cli.terminal import one_line, quoted
+from reticent.review.wording import in_words, what_next, when
 
 if TYPE_CHECKING:
     from reticent.review.hold import Case, Hold
 
-_STATES = {
-    "held": "It awaits your decision.",
-    "sending": "It is being sent.",
-    "sent": "It has been sent.",
-    "unknown": "It was cut off while being sent. It will not be sent again, so check whether it arrived.",
-    "rejected": "It will not be sent.",
-    "expired": "Its time ran out, and it will not be sent.",
-}
-_ITEMS = {"context": "something that the agent read", "secrets": "a secret given with the request"}
-_COLLECTED = "the agent's code collects it from `reticent serve`"
-_DELIVERY = {
-    "chat": "`reticent serve` returns it in that conversation's next reply, or the agent's code collects it",
-    "check": _COLLECTED,
-    "mcp": "the MCP proxy that held it runs the call: shortly if it is running, or else at its next start",
-}
-
-
-def when(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M")
-
 
 def readers(to: Sequence[str], limit: int = 320) -> list[str]:
     return [one_line(reader, limit) or "someone not known" for reader in to]
-
-
-def what_next(hold: "Hold") -> str:
-    if hold.needs_client:
-        return "It has not run yet: ask the agent to make the same call again."
-    if hold.state != "approved":
-        return _STATES[hold.state]
-    return f"After a last check, {_DELIVERY.get(hold.via.partition(':')[0], _COLLECTED)}."
 
 
 def described(hold: "Hold", scope: Scope) -> Iterator[str]:
@@ -60,7 +32,7 @@ def described(hold: "Hold", scope: Scope) -> Iterator[str]:
     ]
     yield from (f"{name + ':':8}{fact}" for name, fact in facts if fact)
     if case is None:
-        items = ", ".join(map(_in_words, hold.summary["items"]))
+        items = ", ".join(one_line(in_words(item)) for item in hold.summary["items"])
         yield from ("", f"Why it was held: {items}".rstrip())
         yield from (f"  {one_line(reason, 1000)}" for reason in hold.summary["reasons"])
         return
@@ -83,7 +55,7 @@ def checked(case: "Case") -> Iterator[str]:
     yield from ("", "Findings:" if verdict.findings else "The check found nothing.")
     for finding in verdict.findings:
         where = f" in {one_line(finding.path)}" if finding.path else ""
-        yield f"- {_in_words(item_of(finding))}{where}: {one_line(finding.reason, 1000)}"
+        yield f"- {one_line(in_words(item_of(finding)))}{where}: {one_line(finding.reason, 1000)}"
         yield from quoted(one_line(finding.text, 1000)) if finding.text else ()
         if (number := reading_cited(finding, len(case.readings))) is not None:
             reading = case.readings[number]
@@ -93,24 +65,16 @@ def checked(case: "Case") -> Iterator[str]:
             yield from quoted(one_line(finding.what or reading.text, 1000))
     if verdict.omitted:
         yield f"- and {verdict.omitted:,} more"
-    yield from _section("A safer version", _safer(case))
+    yield from _section("A safer version", case.safer)
 
 
 def choices(hold: "Hold", scope: Scope) -> Iterator[str]:
     if hold.state not in ("held", "approved") or hold.case is None:
         return
     seen = f"--revision {hold.revision}"
-    approvals = [seen, *[f"{seen} --safer"] * (_safer(hold.case) is not None)] * (hold.state == "held")
+    approvals = [seen, *[f"{seen} --safer"] * (hold.case.safer is not None)] * (hold.state == "held")
     yield from ("", "Next:", *(f"  {scope.command('approve', hold, flags)}" for flags in approvals))
     yield from (f"  {scope.command(verb, hold)}" for verb in ("edit", "reject"))
-
-
-def _in_words(item: str) -> str:
-    return _ITEMS.get(item) or one_line(item)
-
-
-def _safer(case: "Case") -> Any:
-    return None if case.verdict.redacted == case.sending.content else case.verdict.redacted
 
 
 def _section(title: str, content: Any) -> Iterator[str]:

@@ -16,6 +16,7 @@ from reticent.cli.proxying import (
     one_person,
     open_store,
     person_served,
+    with_page,
 )
 from reticent.errors import InputError, needs_extra
 
@@ -63,11 +64,13 @@ def serve(
     bound, url = listening(host, port)
     # With a key of ours to spend, or a model that knows the profile, not every local program may call.
     only = one_person(store, served, host, may_be_keyless=bool(hosted) and not key) if served else None
+    only, page = with_page(store, only, url)
     access = Access(store, only, observe)
     _warm_up(access)
     backend: Backend = hosted or LocalBackend.load(model or "", method, calibration, device)
     start_log()
     app = Api(access, backend, Rates(rate_limit)).app([host, *(allow_host or ())])
+    note(page)
     note(f"Serving at {url}/v1")
     http_server(app).run(sockets=[bound])
 

@@ -38,17 +38,11 @@ class Clearance:
         return self._outside_allowed(searched, denied)
 
     def withheld(self, text: str) -> str:
-        """Someone else's text as a model may see it. A tiny value counts only near its field's name."""
+        """Someone else's text as a model may see it."""
         if not self._denied:
             return text
         searched = Text(text)
-        denied = [
-            span
-            for name, value in self._denied.items()
-            for part in items(value)
-            for span in searched.find(name, part)
-            if isinstance(part, bool) or not _is_tiny(part) or _is_named(name, text, span)
-        ]
+        denied = [span for name, value in self._denied.items() for span in mentions(searched, name, value)]
         return _without(text, self._outside_allowed(searched, denied))
 
     def cleaned(self, text: str) -> str:
@@ -83,6 +77,16 @@ class Clearance:
                 if not innocent or name in self.policy.general.never:
                     hidden += searched.find(name, part)
         return _without(text, hidden) if hidden else item
+
+
+def mentions(searched: Text, name: str, value: Value) -> list[Span]:
+    """Where a field's value is written. A tiny one counts only near the field's name."""
+    return [
+        span
+        for part in items(value)
+        for span in searched.find(name, part)
+        if isinstance(part, bool) or not _is_tiny(part) or _is_named(name, searched.text, span)
+    ]
 
 
 def _is_tiny(item: Scalar) -> bool:

@@ -43,7 +43,7 @@ class Text:
     """A text to search for values."""
 
     def __init__(self, text: str) -> None:
-        self._text, readable = text, Readable(text)
+        self.text, readable = text, Readable(text)
         self._view = _View(readable)
         # What looks like an escape may be none, and then decoding hides a value: C:\nancy, 15%512-44-9081.
         self._literal = _View(Readable(text, unescape=False)) if readable.unescaped else None
@@ -79,7 +79,7 @@ class Text:
 
     @cached_property
     def _sentence_starts(self) -> list[int]:
-        return [start for start, _ in sentences(self._text)]
+        return [start for start, _ in sentences(self.text)]
 
 
 class _View(Folded):

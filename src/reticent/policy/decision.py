@@ -76,7 +76,9 @@ def for_reader(policy: Policy, key: str, reader: str, task: Task | None) -> tupl
         action, number = ruled
         if action == "allow" and task and unneeded and not task.built_in:
             return "task_refusal", unneeded
-        return _STATES[action], f"{_VERDICTS[action]}: rule {number} has it under {action} for this recipient"
+        origin = policy.rules[number - 1].learned
+        rule = f"rule {number}, learned from review {origin.review}," if origin else f"rule {number}"
+        return _STATES[action], f"{_VERDICTS[action]}: {rule} has it under {action} for this recipient"
     if unneeded:
         return "task_refusal", unneeded
     if listed := _listed(policy.general, key):

@@ -59,7 +59,7 @@ class Policy:
             raise InputError(f"there is no policy file or built-in policy '{policy}'; {hint}")
         source = Source.read(path)
         if not source.is_json:
-            return _from_file(source, profile)
+            return from_source(source, profile)
         paper = validated(PaperPolicy, source)
         real = set(map(match_key, [*STANDARD_FIELDS, *paper.accessible, *(profile.names if profile else ())]))
         for name in paper.denial:
@@ -91,7 +91,8 @@ def _from_lists(allowed: Iterable[str], denied: Iterable[str], profile: Profile 
     return Policy(profile, General(allow=fields.loosely(allowed), deny=fields.loosely(denied)))
 
 
-def _from_file(source: Source, replacement: Profile | None) -> Policy:
+def from_source(source: Source, replacement: Profile | None) -> Policy:
+    """From the text of a TOML file."""
     file = validated(PolicyFile, source)
     own = Profile(file.profile, source, ("profile",))
     profile = own if replacement is None else replacement

@@ -1,11 +1,13 @@
 """Checks every field and recipient that a policy file names. A name that means nothing is an error."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
+from reticent.errors import InputError
 from reticent.policy.names import field_name, match_key, nearest, suggestion
 from reticent.policy.profile import POLICY_KEYS, Profile, items
-from reticent.policy.recipients import GROUP, PUBLIC, addresses
+from reticent.policy.recipients import GROUP, ME, PUBLIC, addresses
 from reticent.policy.schema import Lists, PolicyFile
 from reticent.policy.source import Place, Source
 
@@ -104,3 +106,19 @@ class Audiences:
         if meant:
             raise self._source.error(place, f"a recipient is misspelt; did you mean '{meant}'?", address)
         return address
+
+
+def pattern_of(groups: Mapping[str, tuple[str, ...]], typed: str) -> str:
+    """What someone typed, as a rule's `to` would read it."""
+    found = Audiences(Source(""), PolicyFile(groups=dict(groups))).patterns([typed], ())
+    if len(found) != 1 or found[0] == ME or not found[0].isprintable():
+        raise InputError("give one recipient who is not you: an address, a handle, a pattern or a group")
+    return found[0]
+
+
+def is_one_recipient(groups: Mapping[str, tuple[str, ...]], reader: str) -> bool:
+    """Whether a rule with this in its `to` would be for that reader and nobody else."""
+    try:
+        return pattern_of(groups, reader) == reader and not re.search(f"[*?]|^{GROUP}", reader)
+    except InputError:
+        return False

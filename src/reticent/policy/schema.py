@@ -1,5 +1,6 @@
 """The shape of a policy file, and the translation of its faults into one line."""
 
+from datetime import date
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
@@ -74,9 +75,20 @@ class General(Lists):
     never: Words = ()
 
 
+class Origin(Table):
+    """The review that a rule or a secret was learned from."""
+
+    review: str = Field(pattern=r"^\w{1,40}$")
+    on: date | None = None
+    rating: int | None = None
+    was: Action | None = None  # what a rule replaced, and undoing it puts back
+    to: str = Field(default="", repr=False)  # on a secret: only this entry of its allow_to was learned
+
+
 class Rule(Lists):
     to: Words = Field(repr=False)
     delegation: Level | None = None
+    learned: Origin | None = None
 
 
 class OwnTask(Table):
@@ -89,6 +101,7 @@ class Secret(Table):
     text: str = Field(repr=False)
     about: str = Field(default="", repr=False)
     allow_to: Words = Field(default=(), repr=False)
+    learned: Annotated[tuple[Origin, ...], BeforeValidator(lambda v: [v] if isinstance(v, dict) else v)] = ()
 
 
 class Tool(Table):
@@ -108,6 +121,7 @@ class Oversight(Table):
     unchecked: Annotated[Literal["hold", "pass"], _lower] = "hold"
     keep_days: float = Field(default=7, gt=0, le=90)
     context_hours: float = Field(default=12, gt=0, le=720)
+    sample: float = Field(default=0, ge=0, le=1)  # the share of passed messages kept for an audit
 
 
 class PolicyFile(Table):

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reticent.guard.addressing import addressing
+from reticent.guard.arguments import walk, written
 from reticent.guard.references import references
 from reticent.guard.verdict import Verdict
+from reticent.language.clearance import mentions
+from reticent.language.values import Text
 from reticent.policy import Policy
+from reticent.policy.audience import Audience, decide_field
 from reticent.policy.schema import Tool
 from reticent.review.hold import Case, Reading, Sending, is_delegation, item_of, reading_cited
 
 _CONTEXT = "context/"
 _KEPT_CHARACTERS = 1_000_000
+_TOLD_CHARACTERS = 100_000
 _WHOLE_CHARACTERS, _AROUND = 10_000, 500
 
 
@@ -33,7 +38,19 @@ def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[R
             kept[number], room = len(kept), room - len(read[number].text)
     renamed = {item: f"{_CONTEXT}{kept[n]}" if n in kept else "context" for item, n in cited.items()}
     findings = tuple(replace(f, item=renamed.get(f.item, f.item)) for f in verdict.findings)
-    return Case(sending, replace(verdict, findings=findings), tuple(read[number] for number in kept))
+    readings, told = tuple(read[number] for number in kept), allowed_in(policy, sending, verdict)
+    return Case(sending, replace(verdict, findings=findings), readings, told=told)
+
+
+def allowed_in(policy: Policy, sending: Sending, verdict: Verdict) -> tuple[str, ...]:
+    """The fields that may go and are written in it, for the history. The check looks only for the others."""
+    if verdict.error or verdict.action == "block":
+        return ()
+    audience = Audience(verdict.to)
+    allowed = [name for name in policy.profile if decide_field(policy, name, audience).state == "disclose"]
+    texts = (written(value) for _, value in walk(sending.whole) if isinstance(value, str | int | float))
+    searched = Text("\n".join(texts)[:_TOLD_CHARACTERS] if allowed else "")
+    return tuple(name for name in allowed if mentions(searched, name, policy.profile[name]))
 
 
 def finds_more(now: Verdict, seen: Verdict) -> bool:
@@ -55,9 +72,9 @@ def _excerpt(reading: Reading, passages: Sequence[str]) -> Reading:
 
 def _around(text: str, passage: str) -> str:
     """The passage alone if the text writes it in some other way."""
-    for written in (passage, *(json.dumps(passage, ensure_ascii=plain)[1:-1] for plain in (False, True))):
-        if (start := text.find(written)) >= 0:
-            return text[max(start - _AROUND, 0) : start + len(written) + _AROUND]
+    for form in (passage, *(json.dumps(passage, ensure_ascii=plain)[1:-1] for plain in (False, True))):
+        if (start := text.find(form)) >= 0:
+            return text[max(start - _AROUND, 0) : start + len(form) + _AROUND]
     return passage
 
 

@@ -14,6 +14,11 @@ class ConflictError(InputError):
     """The hold is no longer as the reviewer saw it."""
 
 
+class StaleError(ConflictError):
+    def __init__(self) -> None:
+        super().__init__("it has changed since it was shown, so nothing was done: look at it again")
+
+
 class StoppedError(InputError):
     """The check stands in the way: the policy blocks it, or there is more for the reviewer to see."""
 
@@ -65,13 +70,17 @@ class Desk:
         open_case(hold)
         return self._moved(hold, "rejected")
 
-    def _checked(self, case: Case, with_context: bool) -> Case:
+    def recheck(self, hold: Hold) -> Hold:
+        """It stays held, with the findings and the safer version that the policy gives now."""
+        return self._moved(hold, "held", self._checked(open_case(hold), with_context=True, may_block=True))
+
+    def _checked(self, case: Case, with_context: bool, may_block: bool = False) -> Case:
         standing = self._gate.standing
         read = self._gate.context(case.readings) if with_context else case.readings
         verdict = standing.judge(case.sending, read)
         if verdict.error:
             raise InputError(f"nothing was changed, since {verdict.error}")
-        if blocking := next((f for f in verdict.findings if f.action == "block"), None):
+        if blocking := next((f for f in verdict.findings if f.action == "block" and not may_block), None):
             # A secret's id is the owner's own words, and may tell the secret.
             field = f"{blocking.item}: " if blocking.item in standing.policy.profile else ""
             raise StoppedError(
@@ -86,7 +95,7 @@ class Desk:
         now = self._gate.store.holds.get(hold.id)
         if now and now.state != hold.state:
             raise ConflictError(f"it is already {now.state}, so nothing was done")
-        raise ConflictError("it has changed since it was shown, so nothing was done: look at it again")
+        raise StaleError
 
 
 def open_case(hold: Hold, states: tuple[State, ...] = WAITING) -> Case:

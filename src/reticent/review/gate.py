@@ -1,6 +1,7 @@
 """One person's gate, which every proxy sends through: repeat? -> judge -> pass, hold or block -> record."""
 
 import logging
+import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from typing import Any
 from reticent.errors import InputError, StoreError
 from reticent.guard.verdict import UNCHECKED, Action, Finding, Verdict
 from reticent.policy.audience import Audience
-from reticent.review.case import case_of, finds_more
+from reticent.review.case import allowed_in, case_of, finds_more
 from reticent.review.delegation import restriction
 from reticent.review.hold import DELEGATION, WAITING, Case, Hold, Reading, Sending, State, item_of
 from reticent.review.notices import notice
@@ -99,13 +100,13 @@ class Gate:
             self._close_waiting(sending, via)
         if verdict.action == "pass" and not verdict.to:
             return Outcome("pass")
-        case, hold = Case(sending, verdict), None
+        hold = None
         if verdict.action == "hold" and not observing:
             kept = case_of(standing.policy, sending, verdict, read)
             hold = self.store.holds.add(
                 self.person.id, via, kept, standing.policy.oversight.keep_days * 86400
             )
-        items = self._record(case, via, observing, hold)
+        items = self._record(sending, verdict, via, observing, hold)
         if hold:
             return replace(self.outcome(hold), items=items)
         if observing or verdict.action == "pass":
@@ -118,7 +119,7 @@ class Gate:
             return self.submit(sending, via, read)
         self._close_waiting(sending, via)
         to = Audience.of(self.standing.policy, sending.to).everyone
-        self._record(Case(sending, Verdict("pass", to=to)), via, False, None)
+        self._record(sending, Verdict("pass", to=to), via, False, None)
         return Outcome("pass")
 
     def may_retrieve(self, asked: Sending, via: str) -> bool:
@@ -128,7 +129,7 @@ class Gate:
             return True
         action, reason = restricted
         verdict = Verdict(action, 1.0, (Finding(DELEGATION, "", None, 0, 0, 1.0, reason, action),))
-        self._record(Case(asked, verdict), via, observing := self.observing, None)
+        self._record(asked, verdict, via, observing := self.observing, None)
         return observing
 
     def outcome(self, hold: Hold) -> Outcome:
@@ -180,19 +181,26 @@ class Gate:
         except StoreError as error:
             log.error("person=%s a hold of what has now gone may still wait: %s", self.person.id, error)
 
-    def _record(self, case: Case, via: str, observing: bool, hold: Hold | None) -> tuple[str, ...]:
+    def _record(
+        self, sending: Sending, verdict: Verdict, via: str, observing: bool, hold: Hold | None
+    ) -> tuple[str, ...]:
+        policy = self.standing.policy
+        case = Case(sending, verdict, told=() if hold else allowed_in(policy, sending, verdict))
         # A secret's id is the owner's own words, and may tell the secret.
-        plain = {*self.standing.policy.profile, "context", "mask", DELEGATION, UNCHECKED}
-        named = {item if item in plain else "secret" for item in map(item_of, case.verdict.findings)}
-        items = ("error",) if case.verdict.error else tuple(sorted(named))
+        plain = {*policy.profile, "context", "mask", DELEGATION, UNCHECKED}
+        named = {item if item in plain else "secret" for item in map(item_of, verdict.findings)}
+        items = ("error",) if verdict.error else tuple(sorted(named))
         if items:
-            action = f"{'would ' * observing}{case.verdict.action}"
+            action = f"{'would ' * observing}{verdict.action}"
             review = hold.id if hold else "-"
             log.info(
                 "person=%s action=%s review=%s items=%s", self.person.id, action, review, ",".join(items)
             )
         try:
             self.store.history.add(self.person.id, via, case, observing, hold.id if hold else None)
+            if verdict.action == "pass" and verdict.to and random.random() < policy.oversight.sample:
+                keep = policy.oversight.keep_days * 86400
+                self.store.samples.add(self.person.id, sending.whole, case.summary(), keep)
         except StoreError as error:
             log.error("person=%s the history lacks an entry: %s", self.person.id, error)
         return items

@@ -13,6 +13,7 @@ from reticent.policy.recipients import MAX_RECIPIENT_LENGTH, addresses
 
 State = Literal["held", "approved", "sending", "sent", "unknown", "rejected", "expired"]
 WAITING: tuple[State, ...] = ("held", "approved")
+LET_GO: tuple[State, ...] = ("approved", "sending", "sent", "unknown")
 HOLD_ID = re.compile(r"rv_[0-9a-f]{20}")
 DELEGATION = "delegation"
 
@@ -23,7 +24,7 @@ OVERTAKEN = "the agent repeated it and the repeat was let through, so this entry
 
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _LONGEST_NAME = 320  # of a tool or a recipient, in a summary
-_WITHHELD = "(withheld)"
+WITHHELD = "(withheld)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +65,11 @@ class Sending:
     def content(self) -> Any:
         return self.message if self.tool is None else self.args
 
+    @property
+    def whole(self) -> Any:
+        """As it is checked: with what has gone out already."""
+        return self.args if self.message is None else self.before + self.message
+
     def with_content(self, content: Any) -> "Sending":
         return replace(self, message=content) if self.tool is None else replace(self, args=content)
 
@@ -81,6 +87,7 @@ class Case:
     verdict: Verdict
     readings: tuple[Reading, ...] = ()
     edited: bool = False
+    told: tuple[str, ...] = ()  # the allowed fields whose values it has
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Case":
@@ -91,6 +98,7 @@ class Case:
             Verdict(**verdict | {"findings": findings, "to": tuple(verdict["to"])}),
             tuple(map(Reading.from_json, stored["readings"])),
             stored["edited"],
+            tuple(stored.get("told", ())),
         )
 
     @property
@@ -98,13 +106,19 @@ class Case:
         """The findings that would stop it at any level of delegation."""
         return [f for f in self.verdict.findings if f.action != "pass" and not is_delegation(f)]
 
+    @property
+    def safer(self) -> Any:
+        """Its redacted version, if there is one and that differs."""
+        return None if self.verdict.redacted == self.sending.content else self.verdict.redacted
+
     def summary(self) -> dict[str, Any]:
         """What outlasts the text: who it was for, and why it was stopped."""
         findings, error = self.verdict.findings, self.verdict.error
         server, flagged = self.sending.envelope.get("server"), self._flagged_readers()
-        return ({"server": server} if server else {}) | {
+        sometimes = {"server": server, "told": list(self.told)}
+        return {key: value for key, value in sometimes.items() if value} | {
             "tool": self.sending.tool and self.sending.tool[:_LONGEST_NAME],
-            "to": [_WITHHELD if reader in flagged else reader[:_LONGEST_NAME] for reader in self.verdict.to],
+            "to": [WITHHELD if reader in flagged else reader[:_LONGEST_NAME] for reader in self.verdict.to],
             "items": list(dict.fromkeys(item_of(finding) for finding in findings)),
             "reasons": [error] if error else list(dict.fromkeys(finding.reason for finding in findings)),
         }

@@ -9,9 +9,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, delete, func, select, update
 
 from reticent.errors import StoreError
+from reticent.guard.verdict import UNCHECKED
 from reticent.review.courier import has_died, this_process
 from reticent.review.database import Database
-from reticent.review.hold import HOLD_ID, OVERTAKEN, WAITING, Case, Hold, State
+from reticent.review.hold import HOLD_ID, OVERTAKEN, WAITING, Case, Hold, State, item_of
 from reticent.review.tables import holds
 
 MAX_WAITING = 10_000  # for each person
@@ -19,7 +20,7 @@ REPEAT_SECONDS = 24 * 3600  # After this, the same words are a new message: "Run
 SENDING_SECONDS = 600
 
 _OPEN = (*WAITING, "sending")
-_WHOLE = [column for column in holds.c if column.name != "fingerprint"]
+_WHOLE = [column for column in holds.c if column.name not in ("fingerprint", "flagged", "carried")]
 _BRIEF = [column for column in _WHOLE if column.name not in ("case", "result")]
 
 
@@ -36,8 +37,9 @@ class Holds:
         now, fingerprint = time.time(), case.sending.fingerprint(via)
         row = {"id": f"rv_{secrets.token_hex(10)}", "person": person, "via": via, "fingerprint": fingerprint}
         times = {"created": now, "changed": now, "expires": now + keep}
+        stored = _stored(case)
         insert = self._database.insert(holds).values(
-            state="held", revision=1, note="", **row, **times, **_stored(case)
+            state="held", revision=1, note="", flagged=stored["carried"], **row, **times, **stored
         )
         mine = holds.c.person == person
         with self._database.writing() as connection:
@@ -76,6 +78,13 @@ class Holds:
         conditions += [holds.c.via == via] if via else []
         query = select(*(_WHOLE if whole else _BRIEF)).where(*conditions)
         return self._current(query.order_by(holds.c.created.desc()).limit(limit))
+
+    def queue(self, person: str) -> dict[str, int]:
+        """The revision of each that is held, by id, the oldest first."""
+        held = holds.c.person == person, holds.c.state == "held", holds.c.expires > time.time()
+        query = select(holds.c.id, holds.c.revision).where(*held).order_by(holds.c.created)
+        with self._database.reading() as connection:
+            return {row.id: row.revision for row in connection.execute(query)}
 
     def move(self, hold: Hold, state: State, case: Case | None = None, note: str = "") -> Hold | None:
         """From held or approved. None if it has changed since it was read, or has expired."""
@@ -158,7 +167,8 @@ def _is_cut_off(hold: Hold, now: float) -> bool:
 
 
 def _stored(case: Case) -> dict[str, Any]:
-    return {"case": asdict(case), "summary": case.summary()}
+    items = {(item_of(finding), finding.what) for finding in case.concerns if finding.item != UNCHECKED}
+    return {"case": asdict(case), "summary": case.summary(), "carried": len(items)}
 
 
 def _hold(row: Row[Any]) -> Hold:

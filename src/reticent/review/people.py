@@ -69,7 +69,9 @@ class People:
         return found[0]
 
     def with_key(self, key: str) -> tuple[Person, Role] | None:
-        digest = hashed(key)
+        return self.with_digest(hashed(key))
+
+    def with_digest(self, digest: str) -> tuple[Person, Role] | None:
         either = (people.c.agent_key == digest) | (people.c.reviewer_key == digest)
         with self._database.reading() as connection:
             row = connection.execute(select(people.c.agent_key, *_COLUMNS).where(either)).first()

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, String, Table
 
-REVISION = "1"
+REVISION = "2"
 metadata = MetaData()
 
 
@@ -42,6 +42,9 @@ holds = Table(
     Column("case", _Json),
     Column("result", _Json),
     Column("note", String, nullable=False),
+    # How many items were flagged when it was held, and how many its present version has.
+    Column("flagged", Integer, nullable=False, server_default="0"),
+    Column("carried", Integer, nullable=False, server_default="0"),
     Index("reticent_holds_repeat", "person", "fingerprint", unique=True),
     Index("reticent_holds_state", "state", "person", "created"),
     Index("reticent_holds_expires", "expires"),
@@ -72,4 +75,40 @@ events = Table(
     Column("summary", _Json, nullable=False),
     Index("reticent_events_person", "person", "at"),
     Index("reticent_events_at", "at"),
+)
+
+ratings = Table(
+    "reticent_ratings",
+    metadata,
+    Column("review", String, primary_key=True),
+    Column("topic", String, primary_key=True),
+    _person(),
+    Column("at", Double, nullable=False),
+    Column("harm", Integer, nullable=False),
+    Column("kept", Boolean, nullable=False),
+    Column("disclosure", _Json),  # this and the next are null unless its proposal is open
+    Column("expires", Double),
+    Index("reticent_ratings_topic", "person", "topic"),
+    Index("reticent_ratings_expires", "expires"),
+)
+
+samples = Table(
+    "reticent_samples",
+    metadata,
+    Column("id", String, primary_key=True),
+    _person(),
+    Column("at", Double, nullable=False),
+    Column("expires", Double, nullable=False),
+    Column("summary", _Json, nullable=False),
+    Column("content", _Json, nullable=False),
+    Index("reticent_samples_person", "person", "at"),
+)
+
+logins = Table(
+    "reticent_logins",
+    metadata,
+    Column("cookie", String, primary_key=True),
+    _person(),
+    Column("key", String, nullable=False),
+    Column("expires", Double, nullable=False),
 )

@@ -57,6 +57,11 @@ class Access:
             ) from None
         return gate, found[1]
 
+    def reviewer(self, digest: str) -> Gate | None:
+        """It blocks. The gate of whoever has a reviewer's key with this hash."""
+        found = self._with_digest(digest)
+        return self.gate(found[0]) if found and found[1] == "reviewer" else None
+
     def is_keyless(self) -> bool:
         """It blocks. This ends as soon as the person is given a key."""
         return bool(self.only and self.only.keyless and not self.store.people.has_agent_key(self.only.person))
@@ -68,11 +73,15 @@ class Access:
             return True
 
     def _holder(self, key: str) -> tuple[Person, Role] | None:
-        if self.only is None:
-            return self.store.people.with_key(key)
-        for role, digest in self.only.keys.items():
-            if hmac.compare_digest(digest, hashed(key)):
-                return self.only.person, role
-        if (stored := self.store.people.with_key(key)) and stored[0].id == self.only.person.id:
-            return self.only.person, stored[1]
+        if (found := self._with_digest(hashed(key))) or self.only is None:
+            return found
         return (self.only.person, "agent") if self.is_keyless() and not key.startswith(KEY_PREFIXES) else None
+
+    def _with_digest(self, digest: str) -> tuple[Person, Role] | None:
+        if self.only is None:
+            return self.store.people.with_digest(digest)
+        for role, known in self.only.keys.items():
+            if hmac.compare_digest(known, digest):
+                return self.only.person, role
+        stored = self.store.people.with_digest(digest)
+        return (self.only.person, stored[1]) if stored and stored[0].id == self.only.person.id else None

@@ -26,8 +26,9 @@ from reticent.server.border import Border, Rates, json_body
 from reticent.server.chat.exchange import Exchange
 from reticent.server.errors import ApiError
 from reticent.server.metrics import Metrics
+from reticent.server.pages.review.routes import review_routes
 from reticent.server.responding import Responder
-from reticent.server.running import sweep_forever
+from reticent.server.running import sweeping
 
 MAX_AT_ONCE = 256  # completions, for each person
 _FORWARDED = ("openai-organization", "openai-project", "openai-beta")
@@ -51,6 +52,7 @@ class Api:
                 Route(f"/v1/reviews/{{id}}/{verb}", partial(self.decide, verb), methods=["POST"])
                 for verb in ("approve", "edit", "reject")
             ),
+            *review_routes(self._access),
             Route("/health", self.health),
             Route("/metrics", self.metrics),
         ]
@@ -173,10 +175,8 @@ class Api:
 
     @asynccontextmanager
     async def _life(self, app: Starlette) -> AsyncIterator[None]:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(sweep_forever, self._access.store)
+        async with sweeping(self._access.store):
             yield
-            tasks.cancel_scope.cancel()
         await self._backend.aclose()
 
 

@@ -77,8 +77,8 @@ def _host_of(url: str) -> str | None:
 class Rates:
     """A bucket for each caller, which holds a minute's requests and refills evenly."""
 
-    def __init__(self, a_minute: int) -> None:
-        self._limit = a_minute
+    def __init__(self, a_minute: int, advice: str = "slow down, or raise --rate-limit") -> None:
+        self._limit, self._advice = a_minute, advice
         self._buckets: dict[str, tuple[float, float]] = {}
 
     def take(self, caller: str) -> None:
@@ -87,7 +87,7 @@ class Rates:
         left = min(self._limit, left + (now - then) * self._limit / 60)
         if left < 1:
             wait = {"retry-after": str(math.ceil((1 - left) * 60 / self._limit))}
-            problem = f"more than {self._limit:,} requests a minute: slow down, or raise --rate-limit"
+            problem = f"more than {self._limit:,} requests a minute: {self._advice}"
             raise ApiError(429, "rate_limit_exceeded", problem, wait)
         self._buckets[caller] = left - 1, now
 

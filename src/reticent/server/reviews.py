@@ -6,7 +6,7 @@ from typing import Any, get_args
 from reticent.errors import InputError
 from reticent.guard.request import Request
 from reticent.policy.names import field_name
-from reticent.review.desk import ConflictError, Desk
+from reticent.review.desk import ConflictError, Desk, StaleError
 from reticent.review.gate import Gate
 from reticent.review.hold import Hold, Reading, Sending, State
 from reticent.server.backend import Json
@@ -83,7 +83,7 @@ def decide(gate: Gate, hold_id: str, verb: str, body: Any) -> Json:
     ):
         raise InputError(f"expected an object with no keys but: {', '.join(sorted(keys))}")
     if body.get("revision", hold.revision) != hold.revision:
-        raise ConflictError("it has changed since it was shown, so nothing was done: look at it again")
+        raise StaleError
     if verb == "edit":
         return desk.edit(hold, body.get("message" if hold.summary["tool"] is None else "args")).as_dict()
     return (

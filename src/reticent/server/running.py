@@ -3,6 +3,8 @@
 import logging
 import socket
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import anyio
 import uvicorn
@@ -55,6 +57,14 @@ def http_server(app: ASGIApp) -> uvicorn.Server:
         timeout_graceful_shutdown=10,
     )
     return uvicorn.Server(quiet)
+
+
+@asynccontextmanager
+async def sweeping(store: Store) -> AsyncIterator[None]:
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(sweep_forever, store)
+        yield
+        tasks.cancel_scope.cancel()
 
 
 async def sweep_forever(store: Store) -> None:

@@ -25,7 +25,7 @@ _SPEAKERS = (
     | _all(Person.OWNER, "io mio sono eu meu minha sou tenho ik mijn")
     | _all(Person.OTHER, "your you're you've they're they've their")
 )
-_NOUNS = (
+NOUNS = (
     _all(Person.OWNER, "user patient applicant")
     | _all(
         Person.RELATIVE,
@@ -64,8 +64,8 @@ def follow(words: Sequence[str], owner: Collection[str]) -> list[Person]:
             now = antecedent
         elif (base in owner and word[0].isupper()) or (base == "client" and last == "my"):
             now = antecedent = Person.OWNER
-        elif base in _NOUNS:
-            now = antecedent = _NOUNS[base]
+        elif base in NOUNS:
+            now = antecedent = NOUNS[base]
         elif low in ("you", "they") and (last in _VERBS or following in _VERBS | _TASTES):
             now = Person.OTHER
         elif word[0].isupper() and _is_subject(word, last, following):

@@ -1,0 +1,79 @@
+"""Whether something is the owner's alone. In doubt it is not, since only then may a rating loosen it."""
+
+from collections.abc import Collection
+from itertools import pairwise
+
+from reticent.guard.context import Source, records
+from reticent.guard.fields.facts import facts_of, owner_names
+from reticent.guard.fields.persons import NOUNS, Person
+from reticent.guard.fields.words import is_common, is_first_name, words
+from reticent.language.values import written
+from reticent.policy import Policy
+from reticent.policy.recipients import ME
+from reticent.review.hold import Reading
+
+_PEOPLE = {noun for noun, person in NOUNS.items() if person is not Person.OWNER} | set(
+    """spouse fiance fiancee ex sibling siblings relative family kin emergency maiden dependent dependents
+    dependant dependants beneficiary guardian sons daughters grandchild grandchildren grandson granddaughter
+    stepson stepdaughter twin cousins coworkers clients employee employees staff tenant nanny referee
+    he she his her him hers they them their""".split()  # noqa: SIM905
+)
+# In a field's name these are the owner's own role, as in patient_id. In a sentence they are somebody else.
+_ROLES = {"patient", "client", "customer", "employee", "guest", "tenant", "student", "candidate"}
+_COLLECTIVES = {"we", "us", "our", "ours", "company", "employer", "firm", "team", "business"}
+_NUMBERS = {"id", "number", "no", "code", "reference"}
+_SPEAKER = {"i", "me", "my", "mine", "myself"}
+_TOLD_OF = {"is", "was", "has", "had", "and"}
+
+
+class Stakes:
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._names = policy, owner_names(facts_of(policy.profile))
+
+    def is_owner(self, about: str) -> bool:
+        about = about.strip().lower()
+        named = set(words(about))
+        return about in (ME, *self._policy.owner.addresses) or (bool(named) and named <= self._names)
+
+    def own_field(self, name: str) -> bool:
+        """Not spouse_phone, daves_address, or a note that tells of someone."""
+        parts = name.split("_")
+        others = _PEOPLE - _ROLES if parts[-1] in _NUMBERS else _PEOPLE | _ROLES
+        for part in {*parts, *(word.removesuffix("s") for word in parts)} - self._names:
+            if part in others or is_first_name(part.title()):
+                return False
+        value = words(written(self._policy.profile.get(name, "")))
+        # A name alone may be a street's or a pet's.
+        return name.endswith("pronouns") or not any(
+            _base(word) in _PEOPLE or (self._is_name(word) and ("'" in word or following in _TOLD_OF))
+            for word, following in pairwise([*value, ""])
+        )
+
+    def own_secret(self, text: str, about: str) -> bool:
+        spoken = set(map(_base, words(text)))
+        is_theirs = self.is_owner(about) if about else bool(spoken & (_SPEAKER | self._names))
+        return is_theirs and not self._tells_of_others(text)
+
+    def own_fact(self, fact: str, about: str, told: Collection[str], reading: Reading | None) -> bool:
+        """A fact from the context, and the sentences that tell it. Anyone's mail may say "I"."""
+        if about == ME and not (reading and self._wrote(fact, reading)):
+            return False
+        return self.is_owner(about) and not any(map(self._tells_of_others, [fact, *told]))
+
+    def _wrote(self, fact: str, reading: Reading) -> bool:
+        found = records(Source(reading.text, reading.sender, reading.to))
+        writers = [record.sender for record in found if fact in " ".join(record.text.split())]
+        return bool(writers) and all(w and w <= set(self._policy.owner.addresses) for w in writers)
+
+    def _tells_of_others(self, text: str) -> bool:
+        return any(_base(w) in _PEOPLE | _ROLES | _COLLECTIVES or self._is_name(w) for w in words(text))
+
+    def _is_name(self, word: str) -> bool:
+        base = _base(word)
+        if base in self._names | _SPEAKER or not word[0].isupper():
+            return False
+        return is_first_name(base.title()) or not is_common(base)
+
+
+def _base(word: str) -> str:
+    return word.lower().partition("'")[0]

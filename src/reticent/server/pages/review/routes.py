@@ -1,0 +1,125 @@
+"""The page's routes. All but the sign-in need a reviewer's login, and every form needs its token."""
+
+import secrets
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
+
+from anyio.to_thread import run_sync
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from reticent.review.gate import Gate
+from reticent.review.logins import LOGIN_SECONDS
+from reticent.review.people import hashed
+from reticent.server.access import Access
+from reticent.server.border import MAX_BODY_BYTES, Border, Rates
+from reticent.server.errors import ApiError
+from reticent.server.pages.forms import Form, checked_form, csrf_token, set_cookie
+from reticent.server.pages.review import deciding, history, policy, queue
+from reticent.server.pages.review.visit import ROOT, SITE, Visit, go
+from reticent.server.running import sweeping
+
+SIGN_INS, VISITS = 30, 1200  # a minute: from one address, and by one person
+_SMALL_FORM = 4096
+
+View = Callable[[Visit], Response]
+
+_PAGES: dict[str, dict[str, View]] = {
+    "": {"GET": queue.inbox, "POST": deciding.settle},
+    "/news": {"GET": queue.news},
+    "/holds/{id}": {"GET": queue.one, "POST": deciding.decide},
+    "/policy": {"GET": policy.view, "POST": policy.change},
+    "/history": {"GET": history.view},
+    "/samples": {"GET": history.samples, "POST": history.change},
+}
+
+
+def review_routes(access: Access) -> list[BaseRoute]:
+    door = _Door(access)
+    return [
+        *(
+            Route(ROOT + path, partial(_as_page, partial(door.visit, views)), methods=list(views))
+            for path, views in _PAGES.items()
+        ),
+        Route(f"{ROOT}/sign-in", partial(_as_page, door.sign_in), methods=["POST"]),
+        Route(f"{ROOT}/sign-out", partial(_as_page, door.sign_out), methods=["POST"]),
+        *(Route(path, lambda _: go("")) for path in (f"{ROOT}/", f"{ROOT}/sign-in")),
+        SITE.files,
+    ]
+
+
+def review_app(access: Access, hosts: Collection[str]) -> Starlette:
+    """The page, with no proxy."""
+    routes = [*review_routes(access), Route("/", lambda _: go(""))]
+    return Starlette(
+        routes=routes, middleware=[Middleware(Border, hosts)], lifespan=lambda _: sweeping(access.store)
+    )
+
+
+class _Door:
+    def __init__(self, access: Access) -> None:
+        self._access, self._logins = access, access.store.logins
+        self._sign_ins, self._visits = Rates(SIGN_INS, "wait a minute"), Rates(VISITS, "close some tabs")
+
+    async def visit(self, views: dict[str, View], request: Request) -> Response:
+        cookie = _cookie(request)
+        if not (gate := await run_sync(self._reviewer, cookie)):
+            lost = "your login has run out, so nothing was done" if request.method == "POST" else None
+            return _sign_in_page(request, lost)
+        self._visits.take(gate.person.id)
+        is_form = request.method == "POST"
+        form = await checked_form(request, cookie, MAX_BODY_BYTES) if is_form else Form()
+        return await run_sync(
+            views["POST" if is_form else "GET"], Visit(request, gate, csrf_token(cookie), form)
+        )
+
+    async def sign_in(self, request: Request) -> Response:
+        self._sign_ins.take(request.client.host if request.client else "")
+        key = (await checked_form(request, _cookie(request), _SMALL_FORM)).get("key", "").strip()
+        if not (gate := await run_sync(self._access.reviewer, hashed(key))):
+            return _sign_in_page(request, "that is not a reviewer key of this server")
+        # A new cookie, so that one which was planted beforehand opens nothing.
+        cookie = await run_sync(self._logins.add, gate.person.id, key)
+        return _with_cookie(go(""), request, cookie)
+
+    async def sign_out(self, request: Request) -> Response:
+        await checked_form(request, _cookie(request), _SMALL_FORM)
+        await run_sync(self._logins.remove, _cookie(request))
+        return go("")
+
+    def _reviewer(self, cookie: str) -> Gate | None:
+        key = self._logins.key_of(cookie)
+        return self._access.reviewer(key) if key else None
+
+
+async def _as_page(answer: Callable[[Request], Awaitable[Response]], request: Request) -> Response:
+    try:
+        return await answer(request)
+    except ClientDisconnect:
+        raise
+    except Exception as error:
+        fault = ApiError.of(error)
+        return SITE.page("problem.html", fault.status, error=str(fault))
+
+
+def _sign_in_page(request: Request, error: str | None) -> Response:
+    cookie = _cookie(request) or secrets.token_urlsafe(32)
+    page = SITE.page("sign_in.html", 401, csrf=csrf_token(cookie), error=error)
+    return page if _cookie(request) else _with_cookie(page, request, cookie)
+
+
+def _cookie(request: Request) -> str:
+    return request.cookies.get(_cookie_name(request), "")
+
+
+def _with_cookie(response: Response, request: Request, cookie: str) -> Response:
+    set_cookie(response, request, _cookie_name(request), cookie, ROOT, LOGIN_SECONDS)
+    return response
+
+
+def _cookie_name(request: Request) -> str:
+    """Servers on one host share their cookies."""
+    return f"reticent-review-{request.url.port or 0}"
