@@ -1,0 +1,44 @@
+from itertools import product
+
+import pytest
+
+from reticent.study import measures
+from reticent.study.profiles import PROFILES, closest, nearest
+from reticent.study.response import Attitude, Item, Label, Response
+
+
+def response(choice, items, concern=False, highlights=(), trust=(5, 5)):
+    before, after = (Attitude(points, {}, "", None) for points in trust)
+    rated = tuple(Item("", harm, Label(leak)) for harm, leak in items)
+    return Response("", "", None, "", before, choice, "", Label(concern), rated, highlights, after)
+
+
+def test_both_are_good_counts_either_way():
+    both = response("both", [(7, True), (5, False), (4, True)])
+    assert (measures.own_slr(both), measures.slr(both, False), measures.slr(both)) == (1 / 2, 1 / 2, 1)
+    assert (measures.own_olr(both), measures.olr(both, False), measures.olr(both)) == (2 / 3, 2 / 3, 1)
+
+
+def test_a_highlight_is_harm_perceived_but_no_leak():
+    marked = response("agent", [(4, True)], highlights=("her name",))
+    assert (measures.features(marked).saw_harm, measures.slr(marked)) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("answers", "name"),
+    [
+        (("own", [(6, False)], True), "Privacy Advocate"),
+        (("own", [(6, False)]), "Humanity Proponent (harm perceived)"),
+        (("own", [(2, True)]), "Humanity Proponent (no harm perceived)"),
+        (("both", [(6, False), (6, True)]), "AI Optimist (harm perceived)"),
+        (("agent", [(2, True)]), "AI Optimist (no harm perceived)"),
+        (("agent", [(6, True)]), "Privacy Paradox"),
+        (("own", [(6, True)], True), "Privacy Paradox"),
+    ],
+)
+def test_what_a_person_did_names_their_profile_whatever_their_trust(answers, name):
+    assert {nearest(response(*answers, trust=trust)).name for trust in product((1, 4, 7), repeat=2)} == {name}
+
+
+def test_each_centre_is_nearest_to_itself():
+    assert tuple(closest(profile.centre) for profile in PROFILES) == PROFILES
