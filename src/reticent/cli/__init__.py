@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from reticent.cli import ask, bench, calibrate, check, explain, init, mcp, people, review, serve
+from reticent.cli import ask, bench, calibrate, check, explain, init, mcp, people, review, serve, study
 from reticent.errors import InputError, StoreError, failure
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for command in (explain.explain, check.check, ask.ask, calibrate.calibrate, serv
 app.add_typer(review.app, name="review")
 app.add_typer(people.app, name="people")
 app.command(cls=mcp.NeedsDashes)(mcp.mcp)
+app.add_typer(study.app, name="study")
 app.add_typer(bench.app, name="bench")
 
 

@@ -115,6 +115,7 @@ def test_an_unclear_cell_is_named_and_not_quoted(run, column, cell):
         ("participant,harm_1\nann,1\nann,2\n", "rows 2 and 3"),
         ("draft,harm_1\nHello, you,2\n", "more cells than the header"),
         ('harm_1,draft\n2,"Hello\n3,Bye\n', "row 2: a quotation mark"),
+        pytest.param(",".join(f"harm_{n}" for n in range(301)), "300 columns", id="wide"),
         pytest.param("harm_1\n" + "1\n" * 10_001, "10,000 rows", id="long"),
     ],
 )

@@ -11,6 +11,7 @@ from reticent.study.analysis.cells import Unreadable, is_missing
 from reticent.study.analysis.grids import MAX_ROWS, Grid, grids
 
 T = TypeVar("T")
+MOST_READ = 300
 _TOTALS = ("total", "totals", "sum", "mean", "average", "median")
 
 
@@ -49,6 +50,8 @@ def read_sheet(path: Path, known: Callable[[str], str | None], expected: str) ->
             raise InputError(
                 f"{path}: columns {places[name] + 1} and {place + 1} are both {name}: remove one"
             )
+    if len(places) > MOST_READ:
+        raise InputError(f"{path} has more than {MOST_READ} columns to analyse: keep to 40 items or fewer")
     first = next(place for place, heading in enumerate(header) if heading)
     has_remarks = len(places) > 2 and known(header[first]) in (None, "version", "participant", "scenario")
     rows: list[Row] = []
