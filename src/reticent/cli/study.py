@@ -9,6 +9,7 @@ from typer import Argument, Context, Option, Typer
 from reticent.cli.options import AsJson
 from reticent.cli.output import note, print_json
 from reticent.cli.proxying import AllowedHosts, Host
+from reticent.cli.study_analyse import analyse
 from reticent.errors import InputError
 from reticent.files import prepare, write_private
 
@@ -118,6 +119,9 @@ def export(
         print_json({"path": str(out), **counts})
     else:
         print(f"Wrote {out}: {len(finished)} finished; {counts['unfinished']} began and did not finish.")
+
+
+app.command()(analyse)
 
 
 def _design(path: Path | None) -> "Design":
