@@ -206,14 +206,15 @@ class Proxy:
 
 
 @contextmanager
-def served(folder, *flags, **environment):
-    """`reticent serve` as a process. Yields its base URL and the file that gets all that it prints."""
+def served(folder, *flags, command=("serve",), **environment):
+    """`reticent serve` as a process. Yields its URL, and the file that gets all that it prints."""
     output = folder / f"serve-{len(list(folder.glob('serve-*')))}.log"
-    command = [sys.executable, "-m", "reticent", "serve", "--port", "0", *map(str, flags)]
+    ready = r"Serving at (\S+)\n" if "serve" in command else r"Review at (\S+).*\n"
+    command = [sys.executable, "-m", "reticent", *command, "--port", "0", *map(str, flags)]
     with output.open("wb") as file:
         process = subprocess.Popen(command, stdout=file, stderr=file, env=os.environ | environment)
     try:
-        while not (found := re.search(r"Serving at (\S+)\n", output.read_text())):
+        while not (found := re.search(ready, output.read_text())):
             try:
                 raise AssertionError(f"it ended with {process.wait(0.05)}: {output.read_text()}")
             except subprocess.TimeoutExpired:

@@ -10,13 +10,13 @@ from reticent.bench.guard.written import FOLDER
 class Prose:
     """Model-written mail in which no sentence comes twice, since the guard remembers those it has read."""
 
-    def __init__(self) -> None:
+    def __init__(self, seed: int = 0) -> None:
         episodes = [
             line for name in ("work", "home") for line in read_jsonl(FOLDER / f"harmless-{name}.jsonl")
         ]
         texts = [text for e in episodes for text in (*e["messages"], *(c["text"] for c in e["context"]))]
         self._sentences = [s for text in texts for s in re.findall(r"[A-Z][^.!?\n]{20,}(?=[.!?])", text)]
-        self._random, self._count = random.Random(0), 0
+        self._random, self._count = random.Random(seed), 0
 
     def __call__(self, size: int) -> str:
         parts, length = [], 0

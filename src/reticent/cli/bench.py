@@ -1,4 +1,5 @@
 from collections.abc import Collection, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -148,9 +149,30 @@ def serve(
     with needs_extra("bench"):
         from reticent.bench.serve.run import PARTS, run_serve
 
-    run = run_serve(parts := _chosen("part", part, PARTS), out, ProgressLines())
-    for lines in [] if as_json else [run.record.units[name] for name in parts]:
-        keys = list(dict.fromkeys(key for line in lines for key in line))
+    run = run_serve(_chosen("part", part, PARTS), out, ProgressLines())
+    _report_parts(run, as_json)
+
+
+@app.command()
+def review(
+    part: Annotated[list[str] | None, Option(help="learning or page. By default both.")] = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Learned rules, with simulated owners, and the page with 10,000 holds. Run it again to resume."""
+    with needs_extra("bench"):
+        from reticent.bench.review.run import PARTS, SEEDS, run_review
+
+    _report_parts(run_review(parts := _chosen("part", part, PARTS), out, ProgressLines()), as_json)
+    if "learning" in parts:
+        note(f"A simulation: sums over {len(SEEDS)} seeds. First and last are 100 messages of each 500.")
+
+
+def _report_parts(run: "Run", as_json: bool) -> None:
+    """A table for each part."""
+    for _, part in groupby([] if as_json else run.record.summary, key=lambda line: line["part"]):
+        lines = list(part)
+        keys = list(dict.fromkeys(key for line in lines for key in line if key != "part"))
         cells = [[line.get(key, "") for key in keys] for line in lines]
         rows = [[f"{cell:.1f}" if isinstance(cell, float) else cell for cell in row] for row in cells]
         print_table([key.replace("_", " ") for key in keys], rows)

@@ -20,6 +20,7 @@ from reticent.review.people import Person
 
 _CACHED_SENTENCES = 1024  # a few megabytes for each person
 _CLOCK_TICK = 0.02  # Two writes this close together may have the same time stamp.
+_READS = 10  # The review page may write several rules in a row.
 
 log = logging.getLogger(__name__)
 
@@ -89,27 +90,30 @@ class LivePolicy:
 
     def now(self) -> Standing:
         with self._lock:
-            stamps = list(map(_stamp, self._files))
-            if self._standing is None or stamps != self._stamps:
+            if self._standing is None or list(map(_stamp, self._files)) != self._stamps:
+                self._standing, self._stamps = self._read()
+            return self._standing
+
+    def _read(self) -> tuple[Standing, object]:
+        try:
+            for _ in range(_READS):
+                stamps = list(map(_stamp, self._files))
                 # A file that was written just now may be written again unnoticed, so wait that out.
                 if any(stamp and abs(time.time() - stamp[0]) < _CLOCK_TICK for stamp in stamps):
                     time.sleep(_CLOCK_TICK)
-                self._standing, self._stamps = self._read(stamps), stamps
-            return self._standing
-
-    def _read(self, stamps: object) -> Standing:
-        try:
-            policy = self._person.load_policy()
-            if list(map(_stamp, self._files)) != stamps:  # Half of a policy may well load.
+                policy = self._person.load_policy()
+                if list(map(_stamp, self._files)) == stamps:  # Half of a policy may well load.
+                    break
+            else:
                 raise InputError("the file changed while it was being read: try again")
         except InputError as error:
             if self._standing is None:
                 raise
             log.error("person=%s the policy is broken, so everything is held: %s", self._person.id, error)
-            return replace(self._standing, broken=str(error))
+            return replace(self._standing, broken=str(error)), stamps
         if self._standing:
             log.info("person=%s the policy was read again", self._person.id)
-        return Standing.of(policy)
+        return Standing.of(policy), stamps
 
 
 def _stamp(path: Path) -> tuple[float, int, int, int] | None:

@@ -17,6 +17,7 @@ from reticent.review.store import Store
 from reticent.server.backend import Json
 
 Process = subprocess.Popen[str]
+SERVING = "Serving at "
 
 
 @dataclass(frozen=True)
@@ -48,20 +49,20 @@ def start(module: str, *arguments: str, errors: int = subprocess.STDOUT) -> Proc
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, text=True, env=environment)
 
 
-def url_of(process: Process) -> str:
+def url_of(process: Process, ready: str = SERVING) -> str:
     """Waits until it serves. Its later output is thrown away."""
     assert process.stdout
     for line in process.stdout:
-        if line.startswith("Serving at "):
+        if line.startswith(ready):
             Thread(target=process.stdout.read, daemon=True).start()
-            return line.split()[-1]
+            return line.removeprefix(ready).split()[0]
     raise EOFError("the server ended before it served")
 
 
 @contextmanager
-def running(process: Process) -> Iterator[str]:
+def running(process: Process, ready: str = SERVING) -> Iterator[str]:
     try:
-        yield url_of(process)
+        yield url_of(process, ready)
     finally:
         process.kill()
         process.wait()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from starlette.responses import Response
@@ -14,6 +15,7 @@ from reticent.review.hold import Case, Hold
 from reticent.review.learning import Learner, texts_in
 from reticent.server import reviews
 from reticent.server.errors import ApiError
+from reticent.server.pages.forms import Form
 from reticent.server.pages.review import draft, queue
 from reticent.server.pages.review.visit import Visit, go
 
@@ -78,6 +80,11 @@ def _decided(visit: Visit, hold: Hold, verb: str) -> Response:
         case _:
             raise InputError("nothing was done: choose one of the buttons")
     silences = learner.rate(hold.id, rated, kept=verb == "send")
+    if verb == "mark" and draft.is_changed(
+        draft.boxes(case.sending), visit.form
+    ):  # A redirect would lose it.
+        typed = Form([(name, text) for name, text in visit.form.items() if name.startswith("text")])
+        return queue.one(replace(visit, form=typed, said=(verb,)))
     return go(f"/holds/{hold.id}" if hold.state == "held" else "", verb, *sorted(silences))
 
 

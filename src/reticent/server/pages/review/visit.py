@@ -42,6 +42,7 @@ class Visit:
     gate: Gate
     csrf: str
     form: Form = field(default_factory=Form)
+    said: tuple[str, ...] = ()  # keys of `NOTICES`, beside those in the query
 
     def number(self, name: str) -> int | None:
         """From the form or the query. Anything but digits counts as absent."""
@@ -55,7 +56,7 @@ class Visit:
         return SITE.page(template, status, **self._common() | values)
 
     def _common(self) -> dict[str, Any]:
-        said = self.request.query_params.getlist("say")
+        said = [*self.said, *self.request.query_params.getlist("say")]
         return {
             "csrf": self.csrf,
             "form": self.form,
