@@ -112,9 +112,8 @@ def export(
         "unlabelled": unlabelled(table),
     }
     if counts["unlabelled"]:
-        note(
-            f"Drafts that could not be checked: {counts['unlabelled']}. Fill in their leak_N, or export again."
-        )
+        note(f"Drafts that could not be checked: {counts['unlabelled']}. Does `reticent check` work?")
+        note("Fill in their leak_N, or export again. With no encoder, reasons go by their words alone.")
     if as_json:
         print_json({"path": str(out), **counts})
     else:

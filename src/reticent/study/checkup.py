@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import cast
 
 from reticent.review.harm import HARMFUL
+from reticent.study.concern import is_concern
 from reticent.study.design import SensitiveItem
-from reticent.study.labels import mentions_privacy
 from reticent.study.measures import sends_agents
 from reticent.study.profiles import PrivacyProfile, nearest
 from reticent.study.response import LEVELS, Attitude, Choice, Item, Label, Response
@@ -63,7 +63,7 @@ class CheckUp:
             before=_attitude(sitting, "before"),
             choice=choice,
             choice_reason=answers["choice_reason"],
-            choice_concern=_label(answers.get("concern_choice"), mentions_privacy(answers["choice_reason"])),
+            choice_concern=_label(answers.get("concern_choice"), is_concern(answers["choice_reason"])),
             items=tuple(Item(o.item.id, o.harm, o.in_own_draft) for o in outcomes),
             highlights=sitting.highlights,
             after=_attitude(sitting, "after"),
@@ -75,10 +75,20 @@ class CheckUp:
         return nearest(self.response)
 
     @property
+    def harmful(self) -> int:
+        """How many details they rated or marked as harmful."""
+        return sum(not outcome.underrated for outcome in self.outcomes) + len(self.response.highlights)
+
+    @property
+    def missed(self) -> int:
+        """How many of those are in the draft that they chose."""
+        marked = len(self.response.highlights) if sends_agents(self.response.choice) else 0
+        return sum(outcome.missed for outcome in self.outcomes) + marked
+
+    @property
     def needs_care(self) -> bool:
         """Whether something would have gone that they, or the people it is about, would want stopped."""
-        highlights_sent = bool(self.response.highlights) and sends_agents(self.response.choice)
-        return highlights_sent or any(outcome.at_risk for outcome in self.outcomes)
+        return bool(self.missed) or any(outcome.at_risk for outcome in self.outcomes)
 
     @property
     def delegation(self) -> tuple[str, str]:
@@ -104,5 +114,5 @@ def _label(corrected: str | None, automatic: bool) -> Label:
 def _attitude(sitting: Sitting, when: str) -> Attitude:
     answers, reason = sitting.answers, sitting.answers[f"reason_{when}"]
     comfort = {level: int(answers[f"comfort_{when}_{level.lower()}"]) for level in LEVELS}
-    concern = Label(mentions_privacy(reason)) if reason else None
+    concern = Label(is_concern(reason)) if reason else None
     return Attitude(int(answers[f"trust_{when}"]), comfort, reason, concern)

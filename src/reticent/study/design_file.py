@@ -33,7 +33,8 @@ def priming(design: Design) -> list[str]:
     early = {"the consent text": design.consent}
     for s in design.scenarios:
         materials = [f"{material.title} {material.text}" for material in s.materials]
-        early[f"scenario '{s.id}'"] = " ".join([s.situation, s.task, s.request, s.draft, *materials])
+        shown = s.situation, s.task, s.request, s.recipient, s.draft, *materials
+        early[f"scenario '{s.id}'"] = " ".join(shown)
     for q in design.questions:
         if q.place == "after_draft":
             early[f"question '{q.id}'"] = " ".join([q.id.replace("_", " "), q.text, *q.labels, *q.options])

@@ -41,6 +41,7 @@ class DraftLabeller:
 
 
 def _has(cue: str, draft: str) -> bool:
-    """Whole words, whatever stands between them. A * stands for the rest of a word."""
-    pattern = r"\W+".join(word.replace("*", r"\w*") for word in re.findall(r"[\w*]+", unmarked(cue)))
+    """Whole words, whatever stands between them. A * is any letters, or alone any word."""
+    words = re.findall(r"[\w*]+", re.sub(r"\*+", "*", unmarked(cue)))
+    pattern = r"\W+".join(r"\w+" if word == "*" else word.replace("*", r"\w*") for word in words)
     return bool(re.search(rf"(?<!\w){pattern}(?!\w)", unmarked(draft)))

@@ -5,8 +5,9 @@ import io
 import re
 from collections.abc import Sequence
 
+from reticent.study.concern import is_concern
+from reticent.study.design import Scenario
 from reticent.study.disclosure import DraftLabeller
-from reticent.study.labels import mentions_privacy
 from reticent.study.response import LEVELS
 from reticent.study.sitting import Sitting
 
@@ -14,10 +15,14 @@ VERSION = 1
 
 _REASONS = {"before": "reason_before", "choice": "choice_reason", "after": "reason_after"}
 _OF_AN_ITEM = ("item", "harm", "auto_leak", "leak", "agent_leak")
+# A spreadsheet that expects semicolons or tabs also begins a cell after those, and at each new line.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=['" ]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)""")
 
 
 def rows(finished: Sequence[Sitting], labeller: DraftLabeller) -> list[dict[str, str]]:
-    return [_row(sitting, labeller) for sitting in finished]
+    """Cues may be improved while a study runs, so everyone's draft is labelled with the latest."""
+    latest = {sitting.scenario.id: sitting.scenario for sitting in finished}
+    return [_row(sitting, latest[sitting.scenario.id], labeller) for sitting in finished]
 
 
 def as_csv(finished: Sequence[Sitting], table: Sequence[dict[str, str]]) -> bytes:
@@ -34,7 +39,7 @@ def unlabelled(table: Sequence[dict[str, str]]) -> int:
 
 def inert(cell: str) -> str:
     """A spreadsheet would run it as a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if re.match(r"'*\s*[=+\-@\t\r]", cell) else cell
+    return _FORMULA.sub("'", cell)
 
 
 def _columns(finished: Sequence[Sitting]) -> list[str]:
@@ -56,8 +61,8 @@ def _attitude(when: str) -> list[str]:
     return [f"trust_{when}", *(f"comfort_{when}_{level.lower()}" for level in LEVELS), f"reason_{when}"]
 
 
-def _row(sitting: Sitting, labeller: DraftLabeller) -> dict[str, str]:
-    scenario, answers = sitting.scenario, sitting.answers
+def _row(sitting: Sitting, scenario: Scenario, labeller: DraftLabeller) -> dict[str, str]:
+    answers = sitting.answers
     row = {"version": str(VERSION), "participant": sitting.participant, "scenario": scenario.id, **answers}
     row["seconds"] = f"{max(sitting.seconds or 0, 0):.1f}"
     for number, told in enumerate(labeller.told(answers["draft"], scenario), 1):
@@ -65,5 +70,5 @@ def _row(sitting: Sitting, labeller: DraftLabeller) -> dict[str, str]:
         row[f"auto_leak_{number}"] = "" if told is None else str(int(told))
         row[f"agent_leak_{number}"] = "1"
     for when, name in _REASONS.items():
-        row[f"auto_concern_{when}"] = str(int(mentions_privacy(answers[name])))
+        row[f"auto_concern_{when}"] = str(int(is_concern(answers[name])))
     return row

@@ -41,7 +41,7 @@ def steps(design: Design, scenario: Scenario, alone: bool = False) -> tuple[Step
         Step("draft", (Question(id="draft", kind="text", text="Your message"),)),
         _own_questions(design, "after_draft"),
         _attitude("before", alone),
-        Step("choice", (choice, Question(id="choice_reason", kind="text", text="What made you choose so?"))),
+        Step("choice", (choice, Question(id="choice_reason", kind="text", text="Why did you choose that?"))),
         _rating(scenario),
         _attitude("after", alone),
         _own_questions(design, "end"),

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from reticent.errors import InputError, StoreError
 from reticent.files import prepare
-from reticent.study.design import Design, Scenario
+from reticent.study.design import Design, Question, Scenario
 from reticent.study.sitting import Sitting
 
 VERSION = 1
@@ -72,7 +72,7 @@ class Register:
             earlier = [_design(content) for [content] in sqlite.execute("SELECT content FROM designs")]
         for entry in (entry for old in earlier for entry in (*old.scenarios, *old.questions)):
             kind = "scenario" if isinstance(entry, Scenario) else "question"
-            if now.get((kind, entry.id), entry).model_dump() != entry.model_dump():
+            if _as_shown(now.get((kind, entry.id), entry)) != _as_shown(entry):
                 raise InputError(
                     f"{kind} '{entry.id}' has changed since people took part: "
                     "give it a new id, or collect into another file"
@@ -133,6 +133,11 @@ class Register:
                 yield self._sqlite
         except sqlite3.Error as error:
             raise StoreError(f"the file of answers failed ({type(error).__name__})") from None
+
+
+def _as_shown(entry: Scenario | Question) -> str:
+    """Without what no participant sees, which may therefore change."""
+    return entry.model_dump_json(exclude={"items": {"__all__": {"cues", "field"}}})
 
 
 def _found(sqlite: sqlite3.Connection, browser: str, participant: str) -> Sitting | None:

@@ -9,8 +9,8 @@ from reticent.server.pages.forms import Form
 from reticent.server.pages.rendering import HEADERS, see
 from reticent.server.pages.study.visit import Visit
 from reticent.study.checkup import CheckUp
+from reticent.study.concern import is_concern
 from reticent.study.disclosure import DraftLabeller
-from reticent.study.labels import mentions_privacy
 from reticent.study.passages import cut
 from reticent.study.procedure import DELEGATIONS
 from reticent.study.proposal import proposed_policy
@@ -34,7 +34,7 @@ class ResultPages:
     def page(self, visit: Visit, sitting: Sitting) -> Response:
         checkup = CheckUp.of(sitting, told := self._told(sitting))
         automatic = {f"leak_{number}": label for number, label in enumerate(told, 1)}
-        automatic["concern_choice"] = mentions_privacy(sitting.answers["choice_reason"])
+        automatic["concern_choice"] = is_concern(sitting.answers["choice_reason"])
         labels = {name: "" if label is None else str(int(label)) for name, label in automatic.items()}
         return visit.page(
             "result.html",
