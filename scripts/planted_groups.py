@@ -11,9 +11,13 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 
 from reticent.study.analysis.core import analyse
+from reticent.study.analysis.methods import SETTINGS
+from reticent.study.analysis.sample import read_sample
 from reticent.study.profiles import PROFILES
 from reticent.study.response import LEVELS
 
@@ -25,7 +29,7 @@ SCENARIOS = {
     "Note to Mum": ["An unannounced merger", "Next year's forecast"],
     "Launch post": ["The release date", "The marketing plan"],
 }
-FIRST_SEED = 100  # Lower ones were in view while the clustering was designed.
+FIRST_SEED = 1000  # Lower ones are for development and tests.
 PRIVATE = ["It gives away private details.", "That is confidential.", "It overshares."]
 OTHER = ["It reads better.", "It sounds like me.", "It might get things wrong.", "It is shorter."]
 
@@ -87,15 +91,21 @@ def write(rows, path):
 
 
 def recovery(seed, people, noise):
-    """The adjusted Rand index, with noise as one more label; and the number of clusters."""
+    """The adjusted Rand index, with noise as one more label; the clusters; and plain HDBSCAN's index."""
     rows, planted = simulate(seed, people, noise)
     with tempfile.TemporaryDirectory() as folder:
         write(rows, path := Path(folder, "simulated.csv"))
         clusters = analyse(path).clustering.clusters
+        everyone = read_sample(path, 0).people
     found = {member: cluster.name for cluster in clusters for member in cluster.members}
-    return adjusted_rand_score(list(planted.values()), [found.get(n, "noise") for n in planted]), len(
-        clusters
-    )
+    truth = [planted[person.name] for person in everyone]
+    labels = [found.get(person.name, "noise") for person in everyone]
+    plain = HDBSCAN(**SETTINGS, copy=True).fit_predict(scale([person.features for person in everyone]))
+    return adjusted_rand_score(truth, labels), len(clusters), adjusted_rand_score(truth, plain)
+
+
+def passes(scores):
+    return sum(score >= 0.9 for score in scores)
 
 
 def main():
@@ -109,13 +119,14 @@ def main():
         write(simulate(0, options.people, options.noise[0])[0], options.write)
         return
     print(f"{options.people} simulated participants, {options.seeds} seeds")
-    print("random answers  least ARI  median ARI  seeds with 0.9 or more  seeds with six clusters")
+    print("random answers  least ARI  median ARI  seeds at 0.9  six clusters  no floor: median  at 0.9")
     for noise in options.noise:
         seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
-        scores, counts = zip(*(recovery(s, options.people, noise) for s in seeds), strict=True)
-        good, middle = sum(score >= 0.9 for score in scores), statistics.median(scores)
+        scores, counts, plain = zip(*(recovery(s, options.people, noise) for s in seeds), strict=True)
         print(
-            f"{noise:14.0%}  {min(scores):9.3f}  {middle:10.3f}  {good:22}  {counts.count(6):23}", flush=True
+            f"{noise:14.0%}  {min(scores):9.3f}  {statistics.median(scores):10.3f}  {passes(scores):12}  "
+            f"{counts.count(6):12}  {statistics.median(plain):16.3f}  {passes(plain):6}",
+            flush=True,
         )
 
 

@@ -15,7 +15,7 @@ HEADER = "harm_1,leak_1,choice,concern_choice,trust_before,trust_after\n"
 
 
 def test_six_planted_groups_are_found_and_named_in_any_row_order(run, planted):
-    rows, truth = planted.simulate(planted.FIRST_SEED)
+    rows, truth = planted.simulate(100)
     planted.write(rows, sheet := Path("simulated.csv"))
     found = run(sheet)
     clusters = found["clustering"]["clusters"]

@@ -1,13 +1,12 @@
 import csv
 import io
 import zipfile
-from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reticent.errors import InputError
@@ -59,6 +58,9 @@ def test_a_workbook_reads_as_its_csv(run, small):
     book.save(path := Path("study.xlsx"))
     assert figures(found := run(path)) == figures(run(small))
     assert "Only the sheet 'Answers'" in found["notes"][0]
+    book.copy_worksheet(sheet).title = "Coded"
+    book.save(path)
+    assert "'Answers' and 'Coded' could both be the one to read" in run(path)
 
 
 @pytest.mark.parametrize(
@@ -147,9 +149,12 @@ def test_an_excluded_row_need_not_be_readable_and_all_may_be_excluded(run):
     assert found["analysed"] == 0 and "Everyone was excluded" in found["notes"][-1]
 
 
+@settings(deadline=None)
 @given(st.lists(st.text('157,;"\n\r\t\0 :.-own\u00b2', max_size=8), max_size=12))
 def test_any_cells_give_figures_or_advice(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_bytes(",".join(["harm_1,leak_1,seconds,choice,codes_choice\n5", *texts]).encode())
-    with suppress(InputError):
-        analyse(path)
+    try:
+        assert analyse(path).read >= 1
+    except InputError as error:
+        assert "row" in str(error)

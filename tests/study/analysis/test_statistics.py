@@ -5,10 +5,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import davies_bouldin_score, silhouette_score
 
 from reticent.study.analysis.agreement import gwet
 from reticent.study.analysis.changes import mcnemar, wilcoxon
@@ -115,9 +115,14 @@ def test_silhouette_and_davies_bouldin():
     assert found.davies_bouldin == approx((0.5 + 0.5) / 5)
 
 
+@settings(deadline=None, max_examples=50)
 @given(st.lists(st.tuples(st.integers(1, 4), st.integers(1, 3)), min_size=4, max_size=40), st.randoms())
-def test_the_silhouette_by_place_equals_that_by_person(answers, chance):
+def test_the_scores_by_place_equal_scikit_learns_by_person(answers, chance):
     points = standardise([Features(0, 0, 0, 0, *trust) for trust in answers])
     labels = np.array([chance.randrange(3) for _ in points.places])
-    if (found := trial(points, labels, "").silhouette) is not None:
-        assert found == approx(silhouette_score(points.everyone, labels.repeat(points.counts)), abs=1e-6)
+    found, people = trial(points, labels, ""), (points.everyone, labels.repeat(points.counts))
+    assume(found.silhouette is not None)
+    assert found.silhouette == approx(silhouette_score(*people), abs=1e-6)
+    # Where two centres coincide, scikit-learn divides by its own rounding error.
+    assume((expected := davies_bouldin_score(*people)) < 1e4)
+    assert found.davies_bouldin == approx(expected, abs=1e-5)

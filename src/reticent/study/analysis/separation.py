@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
-from sklearn.metrics import davies_bouldin_score
 from sklearn.preprocessing import StandardScaler
 
 from reticent.study.measures import Features
@@ -63,9 +62,9 @@ def trial(points: Points, labels: Integers, method: str, **parameters: float | s
     if not 2 <= clusters < counts.sum():
         return Trial(method, parameters, clusters, noise, None, None, None)
     score = silhouette(points.distances[np.ix_(inside, inside)], counts, labels)
-    index = davies_bouldin_score(np.repeat(points.places[inside], counts, axis=0), np.repeat(labels, counts))
+    index = davies_bouldin(points.places[inside], counts, labels)
     share = float(counts.sum() / points.counts.sum())
-    return Trial(method, parameters, clusters, noise, score, score * share, float(index))
+    return Trial(method, parameters, clusters, noise, score, score * share, index)
 
 
 def silhouette(distances: Floats, counts: Integers, labels: Integers) -> float:
@@ -77,3 +76,12 @@ def silhouette(distances: Floats, counts: Integers, labels: Integers) -> float:
     within = totals[own] / np.maximum(others, 1)
     nearest = np.where(own, np.inf, totals / sizes).min(axis=1)
     return float(np.average((others > 0) * (nearest - within) / np.maximum(within, nearest), weights=counts))
+
+
+def davies_bouldin(places: Floats, counts: Integers, labels: Integers) -> float:
+    """For all clusters at once: scikit-learn's loop over them would be most of the analysis's time."""
+    members = (labels[:, None] == np.unique(labels)) * counts[:, None]
+    shares = members / members.sum(axis=0)
+    centres = shares.T @ places
+    spreads, apart = (shares * cdist(places, centres)).sum(axis=0), cdist(centres, centres)
+    return float(((spreads[:, None] + spreads) / np.where(apart > 1e-9, apart, np.inf)).max(axis=1).mean())

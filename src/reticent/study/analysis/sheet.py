@@ -97,5 +97,10 @@ def _header(
     score, best, at = max(scored, key=lambda entry: entry[0], default=(0, None, 0))
     if best is None or not score:
         raise InputError(f"{path} has no header that names a known column: add a row with {expected}")
+    if rivals := [grid.sheet for equal, grid, _ in scored if equal == score and grid.sheet != best.sheet]:
+        raise InputError(
+            f"{path}: the sheets {best.sheet!r} and {rivals[0]!r} could both be the one to read: "
+            "save the right one as a file of its own"
+        )
     others = {grid.sheet for _, grid, _ in scored} - {best.sheet}
     return best, at, [f"Only the sheet {best.sheet!r} was read, of {len(others) + 1}."] if others else []
