@@ -143,13 +143,17 @@ def test_by_keyboard_enter_sends_the_safer_version_but_never_for_an_ask_field(pa
     enter(page, ada)
     asking = page.locator("article", has_text=BISTRO)
     assert asking.locator(".primary, :checked").count() == 0
-    for _ in range(2):
-        page.keyboard.press("Tab")
-        while not page.evaluate("document.activeElement.type == 'radio'"):
-            page.keyboard.press("Tab")
+    for review, outcome in (
+        (booking, "choose one of the buttons"),
+        (gossip, "The safer version is approved"),
+    ):
+        page.goto(f"{ada.proxy.url}/review/holds/{review}")
+        for _ in range(20):
+            if not page.evaluate("document.activeElement.type == 'radio'"):
+                page.keyboard.press("Tab")
         page.keyboard.press("ArrowRight")
         page.keyboard.press("Enter")
-    said(page, "The safer version is approved")
+        said(page, outcome)
     assert [state(ada, review) for review in (booking, gossip)] == ["held", "approved"]
 
 
