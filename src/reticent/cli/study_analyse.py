@@ -45,6 +45,7 @@ def analyse(
             print_table(table.headings, table.rows)
             print()
         if analysis.tests:
+            print("Before and After are medians; for concern, the share who spoke of privacy.")
             print(f"Adjusted p: Bonferroni's, over all {len(analysis.tests)} tests in the report.")
         if any(label.automatic for label in analysis.labels):
             print(tables.LEGEND)

@@ -24,6 +24,10 @@ def test_the_report_stands_alone_shows_text_as_text_and_is_accessible(run, plant
         assert "&lt;img src=x&gt; $\\frac{$" in plot
         text = page.locator("main").inner_text()
         assert MARKUP in text and "Rests on automatic labels" in text and "simulated-1" not in text
+        advocates = page.get_by_role("table", name="SLR by cluster").get_by_role(
+            "row", name="Privacy Advocate"
+        )
+        assert "%" in advocates.inner_text()
         assert faults(page) == []
 
 

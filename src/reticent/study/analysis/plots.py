@@ -23,7 +23,7 @@ def rates(analysis: Analysis) -> list[Plot]:
 
 
 def harms(analysis: Analysis) -> list[Plot]:
-    if not (items := sorted(analysis.items[:MOST_ROWS], key=lambda item: -item.mean)):
+    if not (items := analysis.items[:MOST_ROWS]):
         return []
     repeated = len({item.item for item in items}) < len(items)
     names = [f"{item.scenario}: {item.item}" if repeated else item.item for item in items]

@@ -1,12 +1,12 @@
 """The results as tables of text, the same in a terminal and in the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from reticent.study.analysis.changes import Change
 from reticent.study.analysis.clusters import MOST_PROFILES, Cluster, Clustering
 from reticent.study.analysis.core import EVERYONE, Analysis
-from reticent.study.analysis.leakage import Rate
+from reticent.study.analysis.leakage import Rate, Rates
 from reticent.study.analysis.separation import Trial
 
 AUTOMATIC = "\u2020"
@@ -44,12 +44,8 @@ def labels(analysis: Analysis) -> Table:
 
 
 def rates(analysis: Analysis, measure: str) -> Table:
-    rows = []
-    for group in (analysis.overall, *analysis.scenarios):
-        found = group.slr if measure == "SLR" else group.olr
-        if found.own:
-            cells = [_rate(rate, found.own.n) for rate in (found.own, found.final_without_both, found.final)]
-            rows.append((group.scenario or EVERYONE, found.own.n, *cells))
+    groups = (analysis.overall, *analysis.scenarios)
+    rows = _rates((g.scenario or EVERYONE, g.slr if measure == "SLR" else g.olr) for g in groups)
     return Table(f"{measure}, with 95% intervals", ("Scenario", "n", *DRAFTS), rows)
 
 
@@ -79,10 +75,19 @@ def clusters(found: Clustering) -> Table:
     return Table(marked("Clusters and their centres", found.automatic), ("Cluster", "n", *FEATURES), rows)
 
 
+def cluster_rates(found: Clustering) -> Table:
+    rows = _rates((one.name, one.slr) for one in found.clusters)
+    return Table(
+        marked("SLR by cluster, with 95% intervals", found.automatic), ("Cluster", "n", *DRAFTS), rows
+    )
+
+
 def methods(found: Clustering) -> Table:
     rows = [_trial(found.chosen, "HDBSCAN, as used"), *(_trial(one, one.method) for one in found.best)]
     return Table(
-        marked(f"Each method at its best, with up to {MOST_PROFILES} clusters", found.automatic), _TRIAL, rows
+        marked(f"Each method at its best, with up to {MOST_PROFILES} clusters where it can", found.automatic),
+        _TRIAL,
+        rows,
     )
 
 
@@ -92,7 +97,7 @@ def trials(found: Clustering) -> Table:
 
 
 def tests(analysis: Analysis, group: str) -> Table:
-    headings = ("Measure", "n", "Before", "After", "Rose", "Fell", "Statistic", "p", "Adjusted p")
+    headings = ("Measure", "Before", "After", "Adjusted p", "p", "n", "Rose", "Fell", "Test", "Statistic")
     return Table(
         f"Before and after: {group}", headings, [_test(t) for t in analysis.tests if t.group == group]
     )
@@ -124,13 +129,13 @@ def summary(analysis: Analysis) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-_TRIAL = ("Method", "Settings", "Clusters", "Noise", "Silhouette", "With noise as 0", "Davies-Bouldin")
+_TRIAL = ("Method", "Clusters", "Noise", "Silhouette", "With noise as 0", "Davies-Bouldin", "Settings")
 
 
 def _trial(one: Trial, name: str) -> Sequence[object]:
     settings = ", ".join(f"{key}\u00a0{value}" for key, value in one.parameters.items())
     scores = map(_fixed, (one.silhouette, one.silhouette_all, one.davies_bouldin))
-    return (name, settings, one.clusters, one.noise, *scores)
+    return (name, one.clusters, one.noise, *scores, settings)
 
 
 def measure_name(measure: str) -> str:
@@ -142,9 +147,17 @@ def _test(test: Change) -> Sequence[object]:
     middles = [f"{test.median_before:g}", f"{test.median_after:g}"]
     if test.measure == "concern":
         middles = [f"{test.before:.0%}", f"{test.after:.0%}"]
-    p_values = ("<0.001" if p < 0.001 else f"{p:.3f}" for p in (test.p, test.p_adjusted))
+    p_values = ("<0.001" if p < 0.001 else f"{p:.3f}" for p in (test.p_adjusted, test.p))
     name = marked(measure_name(test.measure), test.automatic)
-    return (name, test.n, *middles, test.rose, test.fell, f"{test.statistic:.10g}", *p_values)
+    return (name, *middles, *p_values, test.n, test.rose, test.fell, test.test, f"{test.statistic:.10g}")
+
+
+def _rates(groups: Iterable[tuple[str, Rates]]) -> list[Sequence[object]]:
+    return [
+        (name, own.n, *(_rate(rate, own.n) for rate in (own, found.final_without_both, found.final)))
+        for name, found in groups
+        if (own := found.own)
+    ]
 
 
 def _rate(rate: Rate | None, n: int) -> str:
