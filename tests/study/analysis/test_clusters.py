@@ -24,7 +24,7 @@ def test_six_planted_groups_are_found_and_named_in_any_row_order(run, planted):
     assert [cluster["name"] for cluster in clusters] == [profile.name for profile in PROFILES]
     assert sum(names.get(one) == name for one, name in truth.items()) >= 285
     assert {one["method"] for one in found["clustering"]["best"]} > {"k-means", "agglomerative", "DBSCAN"}
-    assert len(found["tests"]) == 7 * 6
+    assert (len(found["tests"]), found["notes"]) == (7 * 6, [])
     planted.write(rows[::-1], sheet)
     assert run(sheet) == found
 
@@ -55,6 +55,7 @@ def test_two_clusters_of_one_profile_keep_apart_by_name(run):
         "Privacy Advocate",
         "Privacy Advocate 2",
     ]
+    assert "A cluster needs 20 people, or 49% of these" in found["notes"][-1]
 
 
 def test_too_few_to_cluster_leaves_the_other_statistics(run):

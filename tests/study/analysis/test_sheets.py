@@ -134,6 +134,10 @@ def test_a_damaged_or_huge_workbook_is_refused(run):
     assert "save old.xls as .xlsx" in run(Path("old.xls"))
 
 
+def test_the_file_of_answers_is_sent_to_the_export(run):
+    assert "reticent study export answers.db" in run(Path("answers.db"))
+
+
 def test_what_was_not_used_is_said(run):
     found = run("harm_1,leak_1,trust_befor,shoe,q_age,\n7,1,5,a,30,x\n7,,5,b,31,\n")
     notes = "\n".join(found["notes"])

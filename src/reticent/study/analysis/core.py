@@ -13,9 +13,11 @@ from reticent.study.analysis.leakage import ItemHarm, Leakage, by_scenario, item
 from reticent.study.analysis.methods import MIN_CLUSTER_SIZE
 from reticent.study.analysis.participant import Participant
 from reticent.study.analysis.sample import Exclusions, read_sample
+from reticent.study.profiles import PROFILES
 
 EVERYONE = "Everyone"
 MOST_SCENARIOS = 200
+_RAREST = min(profile.size for profile in PROFILES) / sum(profile.size for profile in PROFILES)
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,5 +88,10 @@ def _clusters(
         notes.append(
             f"HDBSCAN found no clusters among {len(people)} participants: they are too few or too alike for "
             f"two groups of {MIN_CLUSTER_SIZE}. The other statistics stand."
+        )
+    elif len(people) * _RAREST < MIN_CLUSTER_SIZE:
+        notes.append(
+            f"A cluster needs {MIN_CLUSTER_SIZE} people, or {MIN_CLUSTER_SIZE / len(people):.0%} of these. "
+            "A rarer profile is merged into another or left as noise: read the centres as well as the names."
         )
     return clustering, groups

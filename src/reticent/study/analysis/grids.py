@@ -33,6 +33,8 @@ class Grid:
 def grids(path: Path) -> list[Grid]:
     if path.suffix.lower() in (".xls", ".ods", ".numbers", ".xlsb", ".sav"):
         raise InputError(f"cannot read {path.suffix} files: save {path.name} as .xlsx or as CSV UTF-8")
+    if path.suffix.lower() in (".db", ".sqlite", ".sqlite3"):
+        raise InputError(f"{path} is not a sheet: analyse the CSV that `reticent study export {path}` writes")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return _workbook(path)
     text = read_text(path, MAX_BYTES)
