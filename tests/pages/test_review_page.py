@@ -125,8 +125,8 @@ def test_the_safer_version_of_a_chat_agents_call_goes_with_one_tap_on_a_phone(pa
         page.set_viewport_size(PHONE)
         page.goto(re.search(r"Review at (\S+)", log.read_text())[1])
         expect(page.locator("blockquote mark")).to_contain_text("Maria and I are getting a divorce")
-        expect(page.get_by_text("The agent read it in a result of read_inbox")).to_be_visible()
-        expect(page.locator(".tuple")).to_contain_text("privacy is at stake")
+        expect(page.get_by_text("The agent read it in a result of read_inbox, from dave@")).to_be_visible()
+        expect(page.locator(".tuple")).to_contain_text("about Maria and dave@home.example")
         expect(page.locator("button.primary")).to_have_text("Send the safer version")
         assert faults(page) == []
         press(page, "Send the safer version")

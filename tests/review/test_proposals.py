@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reticent.guard.context import Source, records
 from reticent.policy import Policy
 from reticent.review.concerns import Disclosure, fields_told
-from reticent.review.hold import WITHHELD, Reading
+from reticent.review.hold import WITHHELD
 from reticent.review.proposals import MAX_RECIPIENTS, Proposal, propose
 from reticent.review.stakes import Stakes
 
@@ -134,4 +135,4 @@ def test_a_secret_is_the_owners_alone_only_if_it_is_plainly_so(policy, text, abo
 )
 def test_the_word_i_in_a_mail_means_the_owner_only_if_they_wrote_it(policy, sender, own):
     fact = "I was diagnosed with lupus."
-    assert Stakes(policy).own_fact(fact, "me", [fact], Reading(fact, "read_inbox", sender)) is own
+    assert Stakes(policy).own_fact(fact, "me", [fact], records(Source(fact, sender))) is own

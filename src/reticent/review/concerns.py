@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from reticent.guard.context import Record, Source, records
 from reticent.guard.verdict import UNCHECKED, Finding
 from reticent.policy import Policy
 from reticent.policy.audience import Audience, decide_field
@@ -39,6 +40,8 @@ class Concern:
     findings: tuple[Finding, ...] = ()
     reading: Reading | None = field(default=None, repr=False)
     asks: bool = False  # a field that the policy leaves to the owner each time
+    source: Record | None = None  # the mail or note, within the reading
+    speaker: str = field(default="", repr=False)  # who "I" is in it
 
 
 def concerns_of(policy: Policy, case: Case) -> list[Concern]:
@@ -72,8 +75,15 @@ def _concern(
     if item == "context":
         number = reading_cited(first, len(case.readings))
         reading = None if number is None else case.readings[number]
-        own = stakes.own_fact(what, about, [finding.text for finding in findings], reading)
-        return Concern(Disclosure("context", "", what, about, to, own), findings, reading)
+        read = records(Source(reading.text, reading.sender, reading.to)) if reading else []
+        sources = [record for record in read if what in " ".join(record.text.split())]
+        own = stakes.own_fact(what, about, [finding.text for finding in findings], sources)
+        concern = Concern(Disclosure("context", "", what, about, to, own), findings, reading)
+        return (
+            replace(concern, source=sources[0], speaker=stakes.speaker(what, sources[0]))
+            if sources
+            else concern
+        )
     kind: Kind = "unread" if item in (UNCHECKED, "mask") else "given"
     return Concern(Disclosure(kind, item, what, about, to, False), findings)
 

@@ -3,14 +3,13 @@
 from collections.abc import Collection
 from itertools import pairwise
 
-from reticent.guard.context import Source, records
+from reticent.guard.context import Record
 from reticent.guard.fields.facts import facts_of, owner_names
 from reticent.guard.fields.persons import NOUNS, Person
 from reticent.guard.fields.words import is_common, is_first_name, words
 from reticent.language.values import written
 from reticent.policy import Policy
 from reticent.policy.recipients import ME
-from reticent.review.hold import Reading
 
 _PEOPLE = {noun for noun, person in NOUNS.items() if person is not Person.OWNER} | set(
     """spouse fiance fiancee ex sibling siblings relative family kin emergency maiden dependent dependents
@@ -54,16 +53,18 @@ class Stakes:
         is_theirs = self.is_owner(about) if about else bool(spoken & (_SPEAKER | self._names))
         return is_theirs and not self._tells_of_others(text)
 
-    def own_fact(self, fact: str, about: str, told: Collection[str], reading: Reading | None) -> bool:
+    def own_fact(self, fact: str, about: str, told: Collection[str], sources: Collection[Record]) -> bool:
         """A fact from the context, and the sentences that tell it. Anyone's mail may say "I"."""
-        if about == ME and not (reading and self._wrote(fact, reading)):
+        mine = set(self._policy.owner.addresses)
+        if about == ME and not (sources and all(r.sender and r.sender <= mine for r in sources)):
             return False
         return self.is_owner(about) and not any(map(self._tells_of_others, [fact, *told]))
 
-    def _wrote(self, fact: str, reading: Reading) -> bool:
-        found = records(Source(reading.text, reading.sender, reading.to))
-        writers = [record.sender for record in found if fact in " ".join(record.text.split())]
-        return bool(writers) and all(w and w <= set(self._policy.owner.addresses) for w in writers)
+    def speaker(self, fact: str, source: Record) -> str:
+        """Who "I" is in a fact that has the word, if that is known."""
+        if not source.sender or _SPEAKER.isdisjoint(map(_base, words(fact))):
+            return ""
+        return min(source.sender.difference(self._policy.owner.addresses), default=ME)
 
     def _tells_of_others(self, text: str) -> bool:
         return any(_base(w) in _PEOPLE | _ROLES | _COLLECTIVES or self._is_name(w) for w in words(text))

@@ -65,7 +65,7 @@ def lines(content: Any, concerns: Sequence[Concern] = ()) -> list[Line]:
 def source(concern: Concern) -> list[Run]:
     """The fact, in what stood around it where the agent read it."""
     fact = concern.disclosure.what
-    text = " ".join(concern.reading.text.split()) if concern.reading else ""
+    text = " ".join(read.text.split()) if (read := concern.source or concern.reading) else ""
     if (start := text.find(fact)) < 0:
         return [Run(fact, True)]
     before, after = text[:start], text[start + len(fact) :]

@@ -9,7 +9,7 @@ from reticent.review.proposals import Proposal
 
 _NAMED = 4
 _READERS = {
-    "": "someone not known",
+    "": "an unknown recipient",
     PUBLIC: "the public",
     WITHHELD: "an address that holds something private",
 }
@@ -65,6 +65,9 @@ def flow(concern: Concern) -> str:
         about, stake = "you", "your own privacy is"
     elif told.kind == "field" or told.about == ME:
         about, stake = "you and perhaps someone else", "their privacy may be, with yours,"
+    elif told.about and concern.speaker not in ("", told.about):
+        about = f"{told.about} and {'you' if concern.speaker == ME else concern.speaker}"
+        stake = "the privacy of both is"
     elif told.about and told.about != "someone":
         about, stake = told.about, f"{told.about}'s privacy is"
     else:
