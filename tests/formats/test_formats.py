@@ -8,7 +8,10 @@ from pathlib import Path
 import reticent
 from reticent import Flow, Policy, decide
 from reticent.bench.record import Record
+from reticent.policy.editing import learned
+from reticent.review.people import hashed
 from reticent.review.store import Store
+from reticent.review.tally import Share, Tally
 from reticent.steering import Calibration
 
 HERE = Path(__file__).parent
@@ -38,11 +41,35 @@ def test_a_version_1_policy_with_oversight_opens():
     assert (policy.rules[0].delegation, policy.tools["post_tweet"].delegation) == ("AHH", "HAA")
 
 
+def test_a_version_1_policy_with_learned_entries_opens():
+    policy = Policy.load(HERE / "policy-1-learned.toml")
+    origins = [(e.origin.rating, e.origin.was, e.origin.to) for e in learned(policy)]
+    assert origins == [(2, "ask", ""), (1, None, "kim@work.example"), (None, None, "")]
+    assert decide(policy, Flow("phone_number", "kim@work.example")).state == "disclose"
+    assert policy.oversight.sample == 1
+
+
+def restored(name, folder):
+    with closing(sqlite3.connect(folder / "old.db")) as old:
+        old.executescript((HERE / name).read_text(encoding="utf-8"))
+    return closing(Store(folder / "old.db"))
+
+
+def test_a_version_2_database_opens_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_798_378_400.0)  # just after it was written
+    with restored("store-2.sql", tmp_path) as store:
+        ada, _ = store.people.with_key("sample-reviewer")
+        exported, [proposing] = store.export(ada), store.ratings.open(ada.id)
+        assert store.logins.key_of("sample-cookie") == hashed("sample-reviewer")
+        assert Tally(store.database, ada.id).objective() == Share(2, 3)
+    assert [len(exported[kind]) for kind in ("holds", "history", "ratings", "samples")] == [3, 4, 4, 1]
+    assert (proposing.harm, proposing.disclosure.to) == (6, ("sam@work.example",))
+    assert exported["samples"][0]["content"]["body"] == "Yours, Ada Quill"
+
+
 def test_a_version_1_database_opens_whole(tmp_path, monkeypatch):
-    with closing(sqlite3.connect(tmp_path / "old.db")) as old:
-        old.executescript((HERE / "store-1.sql").read_text(encoding="utf-8"))
     monkeypatch.setattr(time, "time", lambda: 1_790_691_300.0)  # just after it was written
-    with closing(Store(tmp_path / "old.db")) as store:
+    with restored("store-1.sql", tmp_path) as store:
         store.sweep()
         ada, role = store.people.with_key("sample-reviewer")
         holds, exported = {hold.state: hold for hold in store.holds.find(whole=True)}, store.export(ada)
