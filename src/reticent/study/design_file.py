@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from reticent.errors import InputError
 from reticent.policy.names import field_name
 from reticent.policy.profile import POLICY_KEYS
 from reticent.policy.schema import validated
@@ -23,6 +24,8 @@ def load_design(path: Path | None = None) -> Design:
     plain = Source.read(path or BUILTIN)
     source = _NestedSource(plain.name, plain.text)
     design = validated(Design, source)
+    if not design.model_fields_set:
+        raise InputError(f"{source.name} is empty: `reticent study init` writes a file to start from")
     for place, problem in _faults(design):
         raise source.error(place, problem)
     return design if design.scenarios else design.model_copy(update={"scenarios": load_design().scenarios})
@@ -73,7 +76,7 @@ def _of_question(question: Question) -> Iterator[tuple[str, str]]:
         yield "options", 'a choice needs two or more different options, like ["Yes", "No"]'
     if question.min is not None and question.max is not None and question.min > question.max:
         yield "min", "this is above max; swap them"
-    if question.id == "relevance" and question.kind != "scale":
+    if field_name(question.id) == "relevance" and question.kind != "scale":
         yield "kind", 'the analysis reads relevance as 1 to 7; use "scale", or another id'
 
 

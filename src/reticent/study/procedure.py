@@ -33,7 +33,7 @@ class Step:
 
 
 def steps(design: Design, scenario: Scenario, alone: bool = False) -> tuple[Step, ...]:
-    """Someone who is `alone` need only explain the choice. Until that is made, nothing may speak of privacy."""
+    """Someone who is `alone` need only explain the choice. Nothing before that may speak of privacy."""
     choice = Question(
         id="choice", kind="choice", text="Which would you send?", options=("agent", "own", "both")
     )
