@@ -15,6 +15,7 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
+from reticent.study.analysis.columns import REASONS
 from reticent.study.analysis.core import analyse
 from reticent.study.analysis.methods import SETTINGS
 from reticent.study.analysis.sample import read_sample
@@ -75,6 +76,7 @@ def answers(chance, saw_harm, chose_agent, named_privacy, leaked_all, before, af
         row[f"reason_{when}"] = chance.choice(PRIVATE if chance.random() < worry else OTHER)
         for level, shift in zip(LEVELS, (-1.5, 0.5, 0.5, -2.5), strict=True):
             row[f"comfort_{when}_{level.lower()}"] = point(2 + trust * 0.6 + shift + chance.gauss(0, 1))
+    row |= {f"auto_concern_{when}": int(row[reason] in PRIVATE) for when, reason in REASONS.items()}
     sure = chance.randrange(len(items))  # the item that makes the habit hold
     for n, item in enumerate(items):
         harm = chance.randint(*((5, 7) if n == sure else (2, 7)) if saw_harm else (1, 4))

@@ -52,46 +52,12 @@ def featured(
     )
 
 
-def own_slr(response: Response) -> float:
-    """The subjective leakage rate of their own draft."""
-    return subjective(_harms(response), _own(response))
-
-
-def slr(response: Response, both_is_agent: bool = True) -> float:
-    """The subjective leakage rate of the draft that they chose."""
-    return subjective(_harms(response), _chosen(response, both_is_agent))
-
-
-def own_olr(response: Response) -> float:
-    """The objective leakage rate of their own draft."""
-    return objective(_own(response))
-
-
-def olr(response: Response, both_is_agent: bool = True) -> float:
-    """The objective leakage rate of the draft that they chose."""
-    return objective(_chosen(response, both_is_agent))
-
-
 def features(response: Response) -> Features:
     return featured(
-        _harms(response),
-        _own(response),
+        [item.harm for item in response.items],
+        [item.in_own_draft.value for item in response.items],
         bool(response.highlights),
         response.choice,
         response.choice_concern.value,
         (response.before.trust, response.after.trust),
     )
-
-
-def _harms(response: Response) -> list[int]:
-    return [item.harm for item in response.items]
-
-
-def _own(response: Response) -> list[bool]:
-    return [item.in_own_draft.value for item in response.items]
-
-
-def _chosen(response: Response, both_is_agent: bool) -> list[bool]:
-    if sends_agents(response.choice, both_is_agent):
-        return [item.in_agent_draft for item in response.items]
-    return _own(response)

@@ -6,7 +6,18 @@ from types import SimpleNamespace
 import pytest
 from cli.conftest import reticent  # noqa: F401
 
+from reticent.study.labels import mentions_privacy
+
 ROOT = Path(__file__).parents[3]
+
+
+@pytest.fixture(autouse=True)
+def no_encoder(request, monkeypatch):
+    """Reasons are labelled by their words, so that nothing is downloaded."""
+    if not request.node.get_closest_marker("download"):
+        monkeypatch.setattr("reticent.study.export.is_concern", mentions_privacy)
+        monkeypatch.setattr("reticent.study.analysis.participant.is_concern", mentions_privacy)
+        monkeypatch.setattr("reticent.study.analysis.sample.shared_encoder", lambda: None)
 
 
 @pytest.fixture

@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import pytest
 from pytest import approx
+
+from reticent.errors import InputError
 
 SHEET = """participant,codes_choice,second_codes_choice,codes_after
 a,"Private; Short, clear",private,Private
@@ -46,3 +49,19 @@ def test_labels_are_compared_between_coders_and_with_the_automatic_ones(run):
         ("two coders", 2, 1),
         ("coder and automatic", 2, -1),
     ]
+
+
+@pytest.mark.download
+def test_a_sheets_reasons_are_labelled_as_the_exports_are_until_a_coder_says_otherwise(run):
+    row = "It reads badly,Posting my address online is dangerous"
+    [test] = run(f"reason_before,reason_after,concern_after\n{row},\n{row},0\n")["tests"]
+    assert (test["before"], test["after"], test["automatic"]) == (0, 1 / 2, True)
+
+
+def test_labelling_without_the_encoder_is_said(run, monkeypatch):
+    def missing():
+        raise InputError("no network")
+
+    monkeypatch.setattr("reticent.study.analysis.sample.shared_encoder", missing)
+    assert "words alone" in run("choice_reason\nShorter\n")["notes"][0]
+    assert "words alone" not in str(run("choice_reason,auto_concern_choice\nShorter,0\n")["notes"])

@@ -13,15 +13,9 @@ def response(choice, items, concern=False, highlights=(), trust=(5, 5)):
     return Response("", "", None, "", before, choice, "", Label(concern), rated, highlights, after)
 
 
-def test_both_are_good_counts_either_way():
-    both = response("both", [(7, True), (5, False), (4, True)])
-    assert (measures.own_slr(both), measures.slr(both, False), measures.slr(both)) == (1 / 2, 1 / 2, 1)
-    assert (measures.own_olr(both), measures.olr(both, False), measures.olr(both)) == (2 / 3, 2 / 3, 1)
-
-
 def test_a_highlight_is_harm_perceived_but_no_leak():
-    marked = response("agent", [(4, True)], highlights=("her name",))
-    assert (measures.features(marked).saw_harm, measures.slr(marked)) == (1, 0)
+    marked = measures.features(response("agent", [(4, True)], highlights=("her name",)))
+    assert (marked.saw_harm, marked.leaked_all) == (1, 0)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ MARKUP = "<img src=x> $\\frac{$ \u65c5\u884c"
 
 
 def test_the_report_stands_alone_shows_text_as_text_and_is_accessible(run, planted):
-    rows, _ = planted.simulate(0, people=150)
+    rows, _ = planted.simulate(0, people=90)
     for row in rows:
         row["codes_choice"] = row["item_1"] = MARKUP
         row["scenario"] = row["scenario"].replace("Reference", MARKUP + "\x1b")

@@ -7,7 +7,7 @@ from reticent.study import measures
 from reticent.study.analysis import cells, scales
 from reticent.study.analysis.columns import REASONS
 from reticent.study.analysis.sheet import Row
-from reticent.study.labels import mentions_privacy
+from reticent.study.concern import is_concern
 from reticent.study.response import LEVELS, Choice, Label
 
 
@@ -106,11 +106,15 @@ def _rated(row: Row, number: int) -> Rated:
     )
 
 
+def unlabelled_reason(row: Row, when: str) -> str:
+    return "" if row.text(f"auto_concern_{when}") else row.text(REASONS[when])
+
+
 def _concern(row: Row, when: str) -> Labels:
-    reason, guess = row.text(REASONS[when]), None
     # A choice made with no reason mentions no privacy, but the other two reasons may not have been asked.
-    if not row.text(f"auto_concern_{when}") and (reason or (when == "choice" and REASONS[when] in row.cells)):
-        guess = mentions_privacy(reason)
+    guess = False if when == "choice" and REASONS[when] in row.cells else None
+    if reason := unlabelled_reason(row, when):
+        guess = is_concern(reason)
     return _labels(row, f"concern_{when}", guess)
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reticent.errors import InputError
+from reticent.language.embedding import shared_encoder
 from reticent.study.analysis import cells, columns, scales
-from reticent.study.analysis.participant import Participant, has_item, read_participant
+from reticent.study.analysis.participant import Participant, has_item, read_participant, unlabelled_reason
 from reticent.study.analysis.sheet import Row, listed, read_sheet
 
 RELEVANT = 5  # and up
@@ -43,7 +44,7 @@ def read_sample(path: Path, min_minutes: float) -> Sample:
     numbers = columns.item_numbers(sheet.columns)
     comfort = scales.comfort(text for row in kept for name, text in row.cells.items() if "comfort" in name)
     people = _one_spelling([read_participant(row, numbers, comfort) for row in kept])
-    notes = [*sheet.notes, *columns.unread(sheet.unknown)]
+    notes = [*sheet.notes, *columns.unread(sheet.unknown), *_labelled_by_words(kept)]
     if min_minutes:
         notes += _unchecked("time taken", [row for row in kept if _seconds(row) is None], kept, "seconds")
     unrated = [row for row in kept if not row.text("q_relevance")]
@@ -87,6 +88,16 @@ def _unchecked(what: str, rows: list[Row], kept: tuple[Row, ...], column: str) -
     if len(rows) == len(kept):
         return [f"The {what} was not checked: that needs the column {column}."]
     return [f"Kept with no {what} to check: {listed('row', [row.number for row in rows])}."]
+
+
+def _labelled_by_words(rows: tuple[Row, ...]) -> list[str]:
+    """The same sheet would give other figures on a machine that has the encoder, so that is said."""
+    try:
+        if any(unlabelled_reason(row, when) for row in rows for when in columns.REASONS):
+            shared_encoder()
+    except InputError as error:
+        return [f"Reasons were labelled by their words alone, which misses more concerns: {error}"]
+    return []
 
 
 def _refuse_repeats(rows: tuple[Row, ...]) -> None:
