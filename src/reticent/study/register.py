@@ -15,7 +15,7 @@ from pathlib import Path
 
 from reticent.errors import InputError, StoreError
 from reticent.files import prepare
-from reticent.study.design import Design, Question, Scenario
+from reticent.study.design import Design
 from reticent.study.sitting import Sitting
 
 VERSION = 1
@@ -65,18 +65,16 @@ class Register:
 
     def refuse_changes(self, design: Design) -> None:
         """An id is a label in the export, so it must not come to mean something else."""
-        now = {("scenario", s.id): s for s in design.scenarios} | {
-            ("question", q.id): q for q in design.questions
-        }
+        now = _as_shown(design)
         with self._transaction("DEFERRED") as sqlite:
             earlier = [_design(content) for [content] in sqlite.execute("SELECT content FROM designs")]
-        for entry in (entry for old in earlier for entry in (*old.scenarios, *old.questions)):
-            kind = "scenario" if isinstance(entry, Scenario) else "question"
-            if _as_shown(now.get((kind, entry.id), entry)) != _as_shown(entry):
-                raise InputError(
-                    f"{kind} '{entry.id}' has changed since people took part: "
-                    "give it a new id, or collect into another file"
-                )
+        for old in earlier:
+            for name, shown in _as_shown(old).items():
+                if now.get(name, shown) != shown:
+                    raise InputError(
+                        f"{name} has changed since people took part: "
+                        "give it a new id, or collect into another file"
+                    )
 
     def admit(self, browser: str, participant: str, design: Design, limit: int) -> None:
         """Gives them the scenario that has the fewest people. Its errors are for the participant."""
@@ -135,9 +133,11 @@ class Register:
             raise StoreError(f"the file of answers failed ({type(error).__name__})") from None
 
 
-def _as_shown(entry: Scenario | Question) -> str:
-    """Without what no participant sees, which may therefore change."""
-    return entry.model_dump_json(exclude={"items": {"__all__": {"cues", "field"}}})
+def _as_shown(design: Design) -> dict[str, str]:
+    """Each scenario and question, without what no participant sees, which may therefore change."""
+    unseen = {"items": {"__all__": {"cues", "field"}}}
+    scenarios = {f"scenario '{s.id}'": s.model_dump_json(exclude=unseen) for s in design.scenarios}
+    return scenarios | {f"question '{q.id}'": q.model_dump_json() for q in design.questions}
 
 
 def _found(sqlite: sqlite3.Connection, browser: str, participant: str) -> Sitting | None:
