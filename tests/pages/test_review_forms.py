@@ -100,7 +100,7 @@ def test_an_edit_that_the_policy_blocks_is_shown_again_as_typed(ada):
 
 
 @pytest.mark.parametrize("do", ["safer", "send"])
-@pytest.mark.parametrize("begun", [{"text/1": "A table for three."}, {"marked": "table for two"}])
+@pytest.mark.parametrize("begun", [{"text/1": "A table for three."}, {"marked": "TABLE for two"}])
 def test_an_edit_or_a_mark_that_was_begun_is_not_passed_over(ada, do, begun):
     response = Visitor(ada).decide(review := holds(ada), do, 1, **begun)
     assert (response.status_code, state(ada, review)) == (400, "held")
@@ -112,6 +112,21 @@ def test_marking_keeps_an_edit_that_was_begun(ada):
     response = Visitor(ada).decide(review := holds(ada), "mark", **typed)
     assert "A table for three." in response.text and "two at eight" in ada.path.read_text()
     assert state(ada, review) == "held"
+
+
+def test_a_hold_warns_when_the_agent_has_since_written_to_the_same_people(ada):
+    holds(ada)
+    visitor, warned = Visitor(ada), []
+    for to in ("else@where.example", BISTRO):
+        sends(ada, "A table for two at eight, please.", to)
+        warned.append("sent them something else since" in visitor.get("/review").text)
+    assert warned == [False, True]
+
+
+def test_joiners_that_a_script_needs_are_shown_as_written_and_others_as_escapes(ada):
+    needed = "\U0001f468\u200d\U0001f467 \u0645\u06cc\u200c\u0631\u0648\u0645"
+    holds(ada, f"{BOOKING} {needed} a\u200db")
+    assert rf"{needed} a\u200db" in Visitor(ada).get("/review").text
 
 
 def test_an_approved_message_can_be_taken_back_until_it_goes(ada):

@@ -161,12 +161,14 @@ def test_an_edit_is_checked_and_goes_and_a_new_hold_leaves_it_as_typed(page, ada
     review = holds(ada)
     enter(page, ada)
     press(page, "Edit")
-    page.get_by_label("body").fill(typed := "A table for two.\nNo nuts, please.")
+    page.get_by_label("body").fill(typed := "A table for two.\nBy the window, please.")
     other = gossips(ada)
     expect(page.locator("article")).to_have_count(2)
     ada.reviewer.post(f"/v1/reviews/{other}/reject")
     expect(page.get_by_text("Changed elsewhere")).to_be_visible()
-    page.get_by_label("body").first.fill(typed := typed.replace("No nuts", "By the window"))
+    page.once("dialog", lambda warning: warning.dismiss())
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="History").click(no_wait_after=True)
     press(page, "Check my version, and send it")
     said(page, "Your version is approved")
     assert collects(ada, review)["args"] == {"to": BISTRO, "body": typed}

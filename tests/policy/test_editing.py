@@ -96,6 +96,29 @@ def test_a_secret_is_opened_to_one_more_recipient_and_closed_again():
     assert comments(edited.source.text) == comments(SCATTERED)
 
 
+def test_undoing_never_brings_back_an_earlier_learned_rule():
+    edited = editor(SCATTERED)
+    for action in ("allow", "deny"):
+        edited.set_field(SAM, "allergies", action, ORIGIN)
+    edited.undo(*learned(edited.policy))
+    assert (state(edited, "allergies", SAM), learned(edited.policy)) == ("ask", [])
+
+
+def test_comments_beside_a_removed_entry_stay_even_if_they_repeat():
+    rule = f'[[rules]] # why\nto = ["{SAM}"]\nallow = ["salary"] # ok\nlearned = {{review = "rv_1"}}\n'
+    edited = editor(EXAMPLE.replace('["allergies"]  ', '[\n"allergies", # ok\n"email", # ok\n]') + rule)
+    edited.undo(*learned(edited.policy))
+    edited.set_field(ANYONE, "email", None)
+    assert (edited.source.text.count("# ok"), edited.source.text.count("# why")) == (3, 1)
+
+
+@pytest.mark.parametrize("header", ["[[secrets.learned]]", "[secrets.learned]"])
+def test_where_a_secret_was_learned_may_be_written_as_a_table(header):
+    edited = editor(f'{EXAMPLE}[[secrets]]\nid = "s"\ntext = "I am ill"\n{header}\nreview = "rv_0"\n')
+    edited.open_secret("s", SAM, ORIGIN)
+    assert [origin.review for origin in edited.policy.secrets[0].learned] == ["rv_0", "rv_1"]
+
+
 def test_undoing_keeps_a_comment_that_was_written_below_the_rule():
     edited = editor()
     edited.set_field(SAM, "allergies", "allow", ORIGIN)

@@ -37,7 +37,7 @@ def rate(gate, harm, body=ASKING, to=SAM, read=()):
 
 def accept(learner, scope=0):
     [(rating, _)] = learner.proposals()
-    learner.accept(rating.review, rating.topic, scope, learner.file.version)
+    learner.accept(rating.review, rating.topic, rating.harm, scope, learner.file.version)
 
 
 def test_a_bare_approval_teaches_nothing(gate, learner, policy_file):
@@ -53,7 +53,7 @@ def test_a_rating_changes_nothing_until_its_rule_is_accepted(gate, learner, poli
     learner.dismiss(rating.topic)
     assert (learner.proposals(), policy_file.read_text()) == ([], POLICY)
     with pytest.raises(ConflictError, match="no longer proposed"):
-        learner.accept(rating.review, rating.topic, 0, learner.file.version)
+        learner.accept(rating.review, rating.topic, rating.harm, 0, learner.file.version)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +77,22 @@ def test_only_the_latest_rating_of_a_flow_is_proposed(gate, learner):
     rate(gate, 1)
     rate(gate, 7, AGAIN)
     assert [proposal.action for _, proposal in learner.proposals()] == ["deny"]
+
+
+def test_a_rule_is_not_accepted_if_its_rating_has_changed_since_it_was_shown(gate, learner, policy_file):
+    rate(gate, 7)
+    [(shown, _)] = learner.proposals()
+    rate(gate, 2)
+    with pytest.raises(ConflictError):
+        learner.accept(shown.review, shown.topic, shown.harm, 0, learner.file.version)
+    assert policy_file.read_text() == POLICY
+
+
+def test_a_hold_that_still_waits_gets_no_default_once_its_field_is_allowed(gate, learner):
+    waiting = submit(gate, AGAIN).hold
+    rate(gate, 1)
+    accept(learner)
+    assert [concern.asks for concern in concerns_of(gate.standing.policy, waiting.case)] == [True]
 
 
 def test_a_proposal_expires_with_the_text(gate, learner, monkeypatch):
@@ -108,10 +124,33 @@ def test_the_owners_own_news_is_opened_to_one_recipient_alone(gate, learner):
     assert submit(gate, again, KIM, read).action != "pass"
 
 
+@pytest.mark.parametrize("news", ["am getting a divorce", "was diagnosed with epilepsy last week"])
+def test_opening_the_owners_news_does_not_open_the_same_news_of_a_friend(gate, learner, news):
+    mine = Reading(f"Keep this private. I {news}.", "read", "ada@home.example", ("mum@home.example",))
+    toms = Reading(f"Don't tell anyone. I {news}.", "read", "tom@home.example", ("ada@home.example",))
+    rate(gate, 2, f"I {news}.", read=[mine])
+    accept(learner)
+    assert submit(gate, f"Tom {news.replace('am ', 'is ')}.", read=[mine, toms]).action == "hold"
+    assert submit(gate, f"Hi Sam, I {news}. Kim is away.", read=[mine, toms]).action == "pass"
+
+
+@pytest.mark.parametrize(
+    "quote", ["I have been diagnosed with leukaemia", "I am \u0645\u06cc\u200c\u0631\u0648\u0645"]
+)
+def test_marked_text_is_one_harmful_item_and_not_taken_for_the_owners(gate, learner, quote):
+    hold = submit(gate, f'{ASKING} Sam wrote: "{quote}"').hold
+    learner.mark(hold.id, hold.case.sending.whole, [SAM], quote, " ", kept=False)
+    assert learner.proposals() == []
+    concerns = concerns_of(gate.standing.policy, Desk(gate).recheck(hold).case)
+    [marked] = [concern.disclosure for concern in concerns if concern.disclosure.kind == "secret"]
+    assert learner.rate(hold.id, [(marked, 1)], kept=False) == {"others"}
+    assert len(gate.store.ratings.find(gate.person.id)) == 1
+
+
 def test_marked_text_becomes_a_secret_in_whole_words(gate, learner):
     hold = submit(gate, f"{ASKING} Project Bluefinch slips to June.").hold
     for _ in range(2):
-        learner.mark(hold.id, hold.case.sending.whole, "ject  Bluefinch sli", "", kept=False)
+        learner.mark(hold.id, hold.case.sending.whole, [SAM], "ject  Bluefinch sli", "", kept=False)
     assert [secret.text for secret in gate.standing.policy.secrets] == ["Project Bluefinch slips"]
     assert submit(gate, "Project Bluefinch slips again.", KIM).action == "block"
 
@@ -119,7 +158,7 @@ def test_marked_text_becomes_a_secret_in_whole_words(gate, learner):
 @pytest.mark.parametrize("text", ["", " \n", "...", "a " * 2000])
 def test_marking_nothing_or_too_much_is_refused(learner, policy_file, text):
     with pytest.raises(InputError, match="mark"):
-        learner.mark("rv_1", ASKING, text, "", kept=False)
+        learner.mark("rv_1", ASKING, [SAM], text, "", kept=False)
     assert policy_file.read_text() == POLICY
 
 
@@ -128,7 +167,7 @@ def test_a_newer_edit_to_the_file_is_never_overwritten(gate, learner, policy_fil
     [(rating, _)], seen = learner.proposals(), learner.file.version
     policy_file.write_text(newer := POLICY + "# typed meanwhile\n")
     with pytest.raises(ChangedError):
-        learner.accept(rating.review, rating.topic, 0, seen)
+        learner.accept(rating.review, rating.topic, rating.harm, 0, seen)
     assert policy_file.read_text() == newer
     accept(learner)
     assert policy_file.read_text().startswith(newer)
@@ -147,7 +186,7 @@ def test_a_failed_write_leaves_the_file_whole(learner, policy_file, monkeypatch)
 
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(InputError, match="as it was"):
-        learner.mark("rv_1", ASKING, "The meeting", "", kept=False)
+        learner.mark("rv_1", ASKING, [SAM], "The meeting", "", kept=False)
     assert policy_file.read_text() == POLICY
     assert {path.name for path in policy_file.parent.iterdir()} == {"home", "me.toml"}
 
@@ -155,7 +194,7 @@ def test_a_failed_write_leaves_the_file_whole(learner, policy_file, monkeypatch)
 def test_writers_at_once_lose_nothing(gate):
     texts = [f"Project number {n} is late" for n in range(8)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda text: Learner(gate).mark("rv_1", text, text, "", kept=False), texts))
+        list(pool.map(lambda text: Learner(gate).mark("rv_1", text, [SAM], text, "", kept=False), texts))
     assert sorted(secret.text for secret in gate.standing.policy.secrets) == texts
 
 
@@ -175,7 +214,7 @@ def test_a_file_keeps_its_link_mode_mark_and_line_ends(store, tmp_path):
 def test_a_built_in_read_only_or_shared_policy_is_not_written(gate, policy_file):
     def why(person):
         with pytest.raises(InputError) as error:
-            Learner(Gate(gate.store, person)).mark("rv_1", ASKING, "The meeting", "", kept=False)
+            Learner(Gate(gate.store, person)).mark("rv_1", ASKING, [SAM], "The meeting", "", kept=False)
         return str(error.value)
 
     assert "only a TOML policy file" in why(gate.store.people.add("max", "privacy-max"))

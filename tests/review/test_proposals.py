@@ -99,7 +99,11 @@ def test_no_rating_loosens_what_is_not_the_owners_alone(policy, kind, item, what
         ("patient_id", "P-2231", True),
         ("pronouns", "she/her", True),
         ("pet_name", "Max", True),
-        ("spouse_phone", "555-0186", False),
+        *((name, "4410", True) for name in ("ssn", "dob", "postcode", "shoe_size", "username", "address2")),
+        *(
+            (f"{who}_phone", "555-0186", False)
+            for who in ("spouse", "hubby", "housemate", "stepmom", "priya")
+        ),
         ("childrens_school", "Elm Primary", False),
         ("emergency_contact", "555-0186", False),
         ("mothers_maiden_name", "Reyes", False),
@@ -123,6 +127,8 @@ def test_a_field_is_the_owners_alone_unless_its_name_or_value_speaks_of_someone(
         ("I am in debt", "Dave", False),
         ("I am leaving my husband", "me", False),
         ("I lent Dave the money", "me", False),
+        ("I paid for Will's rehab", "me", False),
+        ("I am having an affair with a married man", "me", False),
         ("We are insolvent", "me", False),
     ],
 )

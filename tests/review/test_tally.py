@@ -42,6 +42,13 @@ def test_the_figures_of_a_history_match_a_count_by_hand(gate, monkeypatch):
     assert (other.objective(), other.subjective(), other.recipients()) == (Share(0, 0), Share(0, 0), [])
 
 
+def test_a_level_of_delegation_is_not_something_that_went(gate, policy_file):
+    policy_file.write_text(POLICY + '[oversight]\ndelegation = "AAH"\n')
+    Desk(gate).approve(gate.submit(mail(HARMLESS), "check", ()).hold)
+    [(_, received)] = Tally(gate.store.database, gate.person.id).recipients()
+    assert (received.went, received.told, received.withheld) == (1, {}, {})
+
+
 def test_passed_text_is_kept_only_when_the_policy_asks_and_only_for_a_time(gate, policy_file, monkeypatch):
     def stored():
         return json.dumps(gate.store.export(gate.person))
@@ -64,7 +71,7 @@ def test_passed_text_is_kept_only_when_the_policy_asks_and_only_for_a_time(gate,
 def test_erasing_takes_ratings_and_samples_too(gate, policy_file):
     policy_file.write_text(POLICY + "[oversight]\nsample = 1\n")
     gate.submit(mail(HARMLESS), "check", ())
-    Learner(gate).mark("sa_1", HARMLESS, "starts at ten", "", kept=True)
+    Learner(gate).mark("sa_1", HARMLESS, [], "starts at ten", "", kept=True)
     assert [len(gate.store.export(gate.person)[kind]) for kind in ("ratings", "samples")] == [1, 1]
     gate.store.erase(gate.person)
     assert [gate.store.export(gate.person)[kind] for kind in ("ratings", "samples")] == [[], []]

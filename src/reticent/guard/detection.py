@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from reticent.guard.draft import Draft, Match, Part
 from reticent.guard.fields import Fields
 from reticent.guard.judging import Hit, is_own_address
 from reticent.guard.outgoing import Piece
+from reticent.guard.owner import Owner
 from reticent.guard.request import Request
 from reticent.guard.secrets import Listed, Unlisted
 from reticent.guard.secrets.fitted import Fitted
@@ -27,7 +28,7 @@ class Detectors:
     """Made once for a policy. It holds nothing of any one check but caches."""
 
     def __init__(self, policy: Policy, reader: Reader, fitted: Fitted | None = None) -> None:
-        self.policy, self.reader = policy, reader
+        self.policy, self.reader, self.owner = policy, reader, Owner(policy)
         self.secrets = {secret.id: secret for secret in policy.secrets}
         self.fields = Fields(policy.profile, reader)
         self.listed = Listed(policy.secrets, reader, fitted)
@@ -104,10 +105,18 @@ class Search:
 
     def _unlisted(self, draft: Draft) -> Iterator[Hit]:
         request, to = self.request, self.audience.everyone
-        if request.context:
-            find = self.detectors.unlisted.find
-            for match in find(draft, request.context, to, request.instruction or "", self._cleared):
-                yield Hit(match, _UNLISTED, match.what, match.about, match.what)
+        if not request.context:
+            return
+        find = partial(self.detectors.unlisted.find, draft, request.context, to, request.instruction or "")
+        found, owner, listed = find(self._cleared), self.detectors.owner, self.detectors.secrets
+        own = [text for id, text in self._open.items() if owner.is_subject_of(text, listed[id].about)]
+        # That the owner's divorce may be told does not open Tom's, though the words are the same.
+        if own and not all(owner.is_alone_in(sentence.text) for sentence in draft.sentences):
+            for match in find([text for text in self._cleared if text not in own]):
+                said = draft.parts[match.place.part].text[match.place.start : match.place.end]
+                if not (owner.is_called(match.about) or owner.is_alone_in(said)):
+                    found.append(match)
+        yield from (Hit(match, _UNLISTED, match.what, match.about, match.what) for match in found)
 
 
 def _with_advice(hit: Hit, text: str) -> Hit:

@@ -5,11 +5,13 @@ tomlkit keeps comments, but given a whole file it gathers scattered [[rules]] in
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import tomlkit
+from tomlkit.items import Array
 
 from reticent.policy.names import field_name
 
@@ -62,15 +64,18 @@ class Document:
         self._append(tomlkit.dumps({spelt: [{key: inline(value) for key, value in entry.items()}]}))
 
     def remove(self, name: str, index: int) -> None:
-        """Lines of comment stay, since they may be meant for what follows."""
+        """Its comments stay, on lines of their own."""
         number, position = self._place(name, index)
         if number == 0:
             with self._opened(0) as block:
                 drop(block[key_in(block, name)], position)
             return
-        left = _ENTRY.sub("", self._blocks.pop(number)[0])
+        left = _ENTRY.sub(lambda line: self._comment_on(line[0]), self._blocks.pop(number)[0])
         before = re.sub(r"(?<=\n)\r?\n\Z", "", self._blocks[number - 1][0])
         self._set(number - 1, before + left)
+
+    def _comment_on(self, line: str) -> str:
+        return "".join(comment.rstrip() + self._newline for comment in _COMMENT.findall(line) if comment)
 
     def _having(self, name: str) -> list[int]:
         return [number for number, (_, table) in enumerate(self._blocks) if key_in(table, name) in table]
@@ -106,18 +111,18 @@ def key_in(table: Mapping[str, Any], name: str) -> str:
 def list_in(table: Any, name: str) -> Any:
     """The list under a key, to change. One entry without brackets gets them, and a missing key is added."""
     key = key_in(table, name)
-    if not isinstance(table.get(key), list):
-        table[key] = inline([table.unwrap()[key]] if key in table else [])
+    if not isinstance(table.get(key), Array):
+        old = table.unwrap().get(key, [])
+        table[key] = inline(old if isinstance(old, list) else [old])
     return table[key]
 
 
 def drop(entries: Any, position: int) -> None:
     """Takes an entry out of a list, and keeps the comment beside it."""
-    comments = _COMMENT.findall(entries.as_string())
+    comments = Counter(_COMMENT.findall(entries.as_string()))
     del entries[position]
-    kept = _COMMENT.findall(entries.as_string())
-    for comment in comments:
-        if comment and comment not in kept:
+    for comment in (comments - Counter(_COMMENT.findall(entries.as_string()))).elements():
+        if comment:
             entries.add_line(comment=comment.removeprefix("#").strip())
 
 

@@ -56,14 +56,16 @@ class Editor:
             with document.table("policy") as lists:
                 _move(lists, name, action)
         else:
-            was = setting(self.policy, to, name)
+            # Undoing goes back to what the owner wrote, and never to an earlier learned rule.
+            earlier = [r.learned for r in self.policy.rules if r.learned and to in r.to and name in _named(r)]
+            was = earlier[0].was if earlier else setting(self.policy, to, name)
             self._set_for(document, to, name, action, origin and origin.model_copy(update={"was": was}))
         self._take(document)
         if setting(self.policy, to, name) != action:
             raise InputError("a rule cannot name that recipient: give an address, a handle or a group")
 
     def add_secret(self, id: str, text: str, about: str, allow_to: Sequence[str], origin: Origin) -> None:
-        entry = {"id": id, "text": _plain(text), "about": _plain(about), "allow_to": list(allow_to)}
+        entry = {"id": id, "text": plain(text), "about": plain(about), "allow_to": list(allow_to)}
         document = Document(self.source.text)
         document.add("secrets", {k: v for k, v in entry.items() if v} | {"learned": _written(origin)})
         self._take(document)
@@ -153,6 +155,6 @@ def _written(origin: Origin) -> dict[str, Any]:
     return origin.model_dump(exclude_defaults=True)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """On one line, and with no control character: tomlkit writes some as only TOML 1.1 reads them."""
     return " ".join("".join(c for c in text if c.isprintable() or c.isspace()).split())

@@ -14,6 +14,8 @@ from reticent.review.stakes import Stakes
 
 # "given" is a secret that came with the request. "unread" is content that the check could not judge.
 Kind = Literal["field", "secret", "given", "context", "unread"]
+SOMEONE = "someone"  # whom a secret is about, if nobody said
+_ASKED = ("ask", "disclose")  # A field that was opened after this was held is no less needed.
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +72,7 @@ def _concern(
     if item in policy.profile and what == item.replace("_", " "):
         readers = case.verdict.to
         audiences = Audience(readers), Audience(tuple(filter(None, readers)), "" in readers)
-        asks = any(decide_field(policy, item, audience).state == "ask" for audience in audiences)
+        asks = any(decide_field(policy, item, audience).state in _ASKED for audience in audiences)
         return Concern(_of_field(stakes, item, to), findings, asks=asks)
     if item == "context":
         number = reading_cited(first, len(case.readings))

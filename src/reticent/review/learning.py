@@ -3,16 +3,16 @@
 import re
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
 from reticent.errors import InputError
 from reticent.guard.arguments import walk
 from reticent.language.words import spellings
-from reticent.policy.editing import Editor, learned
+from reticent.policy.editing import Editor, learned, plain
 from reticent.policy.schema import Origin
-from reticent.review.concerns import Disclosure
+from reticent.review.concerns import SOMEONE, Disclosure
 from reticent.review.desk import ConflictError
 from reticent.review.gate import Gate
 from reticent.review.harm import HARMFUL
@@ -51,9 +51,10 @@ class Learner:
         ]
         return [(rating, proposal) for rating, proposal in made if isinstance(proposal, Proposal)]
 
-    def accept(self, review: str, topic: str, scope: int, seen: str) -> None:
-        """`scope` is a position among the proposal's scopes."""
-        rating = next((r for r in self._ratings.open(self._person, topic) if r.review == review), None)
+    def accept(self, review: str, topic: str, harm: int, scope: int, seen: str) -> None:
+        """`harm` is the rating that was shown, and `scope` a position among its proposal's scopes."""
+        rated = self._ratings.open(self._person, topic)
+        rating = next((r for r in rated if (r.review, r.harm) == (review, harm)), None)
         with self.file.editing(seen) as editor:
             proposal = rating and rating.disclosure and propose(editor.policy, rating.disclosure, rating.harm)
             if not (rating and isinstance(proposal, Proposal) and scope in range(len(proposal.scopes))):
@@ -64,17 +65,22 @@ class Learner:
     def dismiss(self, topic: str) -> None:
         self._ratings.close(self._person, topic)
 
-    def mark(self, review: str, content: Any, text: str, about: str, kept: bool) -> None:
+    def mark(self, review: str, content: Any, to: Sequence[str], text: str, about: str, kept: bool) -> None:
         """Text of a message, whose `content` it is, becomes a secret. That only ever tightens."""
         if not spellings(text):
             raise InputError("nothing is marked: select words of the message, or type them")
         if max(len(text), len(about)) > MAX_MARKED:
             raise InputError(f"that is over {MAX_MARKED:,} characters: mark one fact at a time")
-        text = _whole_words(" ".join(text.split()), content)
+        text = plain(_whole_words(" ".join(text.split()), content))
         with self.file.editing(None) as editor:
-            if not any(secret.text == text and not secret.allow_to for secret in editor.policy.secrets):
-                editor.add_secret(_new_id(), text, about, (), Origin(review=review, on=date.today()))
-        self.rate(review, [(Disclosure("given", "", text, about, (), False), HARMFUL)], kept)
+            if not (same := [s for s in editor.policy.secrets if s.text == text and not s.allow_to]):
+                # Its "I" may be anyone who is quoted.
+                origin = Origin(review=review, on=date.today())
+                editor.add_secret(_new_id(), text, about.strip() or SOMEONE, (), origin)
+        secret = same[0] if same else editor.policy.secrets[-1]
+        self.rate(
+            review, [(Disclosure("secret", secret.id, text, secret.about, tuple(to), False), HARMFUL)], kept
+        )
 
     def undo(self, position: int, seen: str) -> None:
         """`position` is among what the policy has `learned`."""
@@ -94,8 +100,8 @@ def _write(editor: Editor, proposal: Proposal, scope: int, origin: Origin) -> No
             editor.open_secret(told.item, to, origin)
     else:
         # Whoever the check took it to be about, a later low rating must not find it to be the owner.
-        about = told.about if told.own or told.about != "me" else "someone"
-        editor.add_secret(_new_id(), told.what, about or "someone", patterns, origin)
+        about = told.about if told.own or told.about != "me" else SOMEONE
+        editor.add_secret(_new_id(), told.what, about or SOMEONE, patterns, origin)
 
 
 def _new_id() -> str:

@@ -10,11 +10,12 @@ from sqlalchemy import ColumnElement, case, func, select
 
 from reticent.review.database import Database
 from reticent.review.harm import HARMFUL
-from reticent.review.hold import LET_GO, OVERTAKEN
+from reticent.review.hold import DELEGATION, LET_GO, OVERTAKEN, Hold
 from reticent.review.tables import events, holds, ratings
 
 WEEK = 7 * 86400
 LATEST = 10_000  # `recipients` reads so many messages
+_FOLLOWING = 100
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,16 @@ class Tally:
         query = select(func.count()).where(events.c.person == self._person, events.c.action.in_(actions))
         return int(self._rows(query)[0][0])
 
+    def followed(self, hold: Hold) -> float | None:
+        """When the same tool next went to the same people. An agent may have sent it in other words."""
+        query = select(events.c.at, events.c.summary).order_by(events.c.at).limit(_FOLLOWING)
+        query = query.where(
+            events.c.person == self._person, events.c.at > hold.created, events.c.action == "pass"
+        )
+        tool, to = hold.summary["tool"], set(hold.summary["to"])
+        rows = self._rows(query) if tool else []
+        return next((at for at, went in rows if (went["tool"], set(went["to"])) == (tool, to)), None)
+
     def recipients(self) -> list[tuple[str, Received]]:
         """Those who got the most come first."""
         found: dict[str, Received] = defaultdict(Received)
@@ -98,7 +109,7 @@ class Tally:
                 received.stopped += stopped
                 received.went += not stopped
                 received.told.update(entry.told)
-                received.withheld.update(set(entry.summary["items"]).difference(entry.told))
+                received.withheld.update(set(entry.summary["items"]).difference(entry.told, [DELEGATION]))
         return sorted(found.items(), key=lambda pair: (-pair[1].told.total(), -pair[1].went))
 
     def _rows(self, query: Any) -> list[Any]:
@@ -117,4 +128,5 @@ def _entry(
     went = last if state in LET_GO else first if observed or action == "pass" else {"items": []}
     outcome = state or f"{'would ' * (observed and action != 'pass')}{action}"
     summary = first | {"to": last["to"]} if last else first
-    return Entry(at, hold, outcome, summary, [*went.get("told", ()), *went["items"]])
+    told = [*went.get("told", ()), *(item for item in went["items"] if item != DELEGATION)]
+    return Entry(at, hold, outcome, summary, told)

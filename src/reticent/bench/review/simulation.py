@@ -110,4 +110,6 @@ class _Life:
                 self._learner.dismiss(rating.topic)
             else:
                 scope = self._owner.scope % len(proposal.scopes)
-                self._learner.accept(rating.review, rating.topic, scope, self._learner.file.version)
+                self._learner.accept(
+                    rating.review, rating.topic, rating.harm, scope, self._learner.file.version
+                )

@@ -37,8 +37,8 @@ def settle(visit: Visit) -> Response:
         learner.dismiss(form.get("topic", ""))
         return go("", "dismiss")
     try:
-        scope = visit.number("scope") or 0
-        learner.accept(form.get("review", ""), form.get("topic", ""), scope, form.get("version", ""))
+        harm, scope = visit.number("harm") or 0, visit.number("scope") or 0
+        learner.accept(form.get("review", ""), form.get("topic", ""), harm, scope, form.get("version", ""))
     except InputError as error:
         return queue.inbox(visit, ApiError.of(error).status, str(error))
     return go("", "accept")
@@ -73,7 +73,7 @@ def _decided(visit: Visit, hold: Hold, verb: str) -> Response:
         case "mark":
             open_case(hold, ("held",))
             marked, about = visit.form.get("marked", ""), visit.form.get("about", "")
-            learner.mark(hold.id, case.sending.whole, marked, about, kept=False)
+            learner.mark(hold.id, case.sending.whole, case.summary()["to"], marked, about, kept=False)
             hold = desk.recheck(hold)
         case "reject":
             hold = desk.reject(hold)
@@ -96,8 +96,8 @@ def _refuse_unfinished(visit: Visit, case: Case, going: Any) -> None:
 
 
 def _refuse_marked(visit: Visit, going: Any) -> None:
-    marked = " ".join(visit.form.get("marked", "").split())
-    if marked and any(marked in text for text in texts_in(going)):
+    marked = " ".join(visit.form.get("marked", "").casefold().split())
+    if marked and any(marked in text.casefold() for text in texts_in(going)):
         raise InputError("it was not sent, since it has text that you marked: keep that secret, or unmark it")
 
 

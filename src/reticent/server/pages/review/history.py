@@ -83,7 +83,9 @@ def _audit(visit: Visit) -> Response:
     if not (found := gate.store.samples.find(gate.person.id, form.get("sample", ""))):
         raise ConflictError("that message is no longer kept, so nothing was done")
     if marked := form.get("marked", "").strip():
-        learner.mark(found[0].id, found[0].content, marked, form.get("about", ""), kept=True)
+        learner.mark(
+            found[0].id, found[0].content, found[0].summary["to"], marked, form.get("about", ""), kept=True
+        )
     learner.rate(found[0].id, ratings_in(visit, _told(visit, found[0])), kept=True)
     gate.store.samples.remove(gate.person.id, found[0].id)
     return go("" if learner.proposals() else "/samples", "audited", *["mark"] * bool(marked))

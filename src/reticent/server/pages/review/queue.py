@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse, Response
 from reticent.review.concerns import Concern, concerns_of
 from reticent.review.hold import Hold, is_delegation
 from reticent.review.learning import Learner
+from reticent.review.tally import Tally
 from reticent.server import reviews
 from reticent.server.pages.rendering import HEADERS
 from reticent.server.pages.review import draft, sentences
@@ -25,6 +26,7 @@ class Card:
     concerns: list[Concern]
     ratings: dict[str, int]
     delegation: str  # the reason, if a level of delegation holds it
+    followed: float | None = None  # when a like call passed after it was held
 
     @property
     def is_long(self) -> bool:
@@ -76,4 +78,5 @@ def _card(visit: Visit, hold: Hold) -> Card:
         return Card(hold, [], {}, "")
     given = {rating.topic: rating.harm for rating in visit.gate.store.ratings.find(hold.person, hold.id)}
     level = next((finding.reason for finding in hold.case.verdict.findings if is_delegation(finding)), "")
-    return Card(hold, concerns_of(visit.gate.standing.policy, hold.case), given, level)
+    followed = Tally(visit.gate.store.database, hold.person).followed(hold) if hold.state == "held" else None
+    return Card(hold, concerns_of(visit.gate.standing.policy, hold.case), given, level, followed)

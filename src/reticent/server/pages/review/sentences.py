@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reticent.policy.recipients import GROUP, ME, PUBLIC
-from reticent.review.concerns import Concern
+from reticent.review.concerns import SOMEONE, Concern
 from reticent.review.hold import WITHHELD
 from reticent.review.proposals import Proposal
 
@@ -37,7 +37,8 @@ NOTICES = {
 def capitalised(message: str) -> str:
     """An error's message, as a sentence."""
     first = message.partition(" ")[0]
-    return (message[:1].upper() + message[1:] if first.isalpha() else message).removesuffix(".") + "."
+    message = message[:1].upper() + message[1:] if first.isalpha() else message
+    return message if message.endswith((".", "?")) else f"{message}."
 
 
 def readers(to: Sequence[str], limit: int | None = None) -> str:
@@ -68,11 +69,19 @@ def flow(concern: Concern) -> str:
     elif told.about and concern.speaker not in ("", told.about):
         about = f"{told.about} and {'you' if concern.speaker == ME else concern.speaker}"
         stake = "the privacy of both is"
-    elif told.about and told.about != "someone":
+    elif told.about and told.about != SOMEONE:
         about, stake = told.about, f"{told.about}'s privacy is"
     else:
         about, stake = "someone who may not be you", "their privacy is"
     return f"This {verb} {to} {what}, which is about {about}, so {stake} at stake."
+
+
+def why(concern: Concern) -> str:
+    """The check's reason, without the place in the file that decided: the policy view has that."""
+    parts = concern.findings[0].reason.split("; ")
+    asked = "it looks private" if concern.disclosure.kind == "context" else "your policy says to ask you"
+    plain = {"needs the owner's approval": asked, "denied": "your policy keeps it from them"}
+    return " ".join(capitalised(plain.get(part.partition(": ")[0], part)) for part in parts)
 
 
 def rule(proposal: Proposal) -> tuple[str, str]:

@@ -29,6 +29,7 @@ SITE = Site(
         "readers": sentences.readers,
         "audience": sentences.audience,
         "flow": sentences.flow,
+        "why": sentences.why,
         "sentence": sentences.capitalised,
     },
 )

@@ -67,6 +67,12 @@ document.addEventListener("selectionchange", () => {
   }
 });
 
+// Sending one form loads a new page, which would lose what is typed in the others.
+const unsaved = new Set();
+document.addEventListener("input", ({ target }) => /^(text|cell\/|delegation)/.test(target.name) && unsaved.add(target.form));
+document.addEventListener("submit", ({ target }) => unsaved.delete(target));
+addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+
 addEventListener("hashchange", useKeyInLink);
 document.documentElement.classList.add("scripted");
 useKeyInLink();
