@@ -1,6 +1,5 @@
 """`reticent study`: a check-up alone, or a study of many. `study_analyse.py` has the analysis."""
 
-import os
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -34,7 +33,6 @@ def study(
     allow_host: AllowedHosts = None,
 ) -> None:
     """With no command, a five-minute check-up in the browser, which stores nothing."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime would store and send some.
     if context.invoked_subcommand:
         if scenarios or allow_host or (host, port) != ("127.0.0.1", 8486):
             raise InputError(

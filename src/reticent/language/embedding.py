@@ -63,8 +63,11 @@ class Encoder(ABC):
 
 class _English(Encoder):
     def __init__(self) -> None:
+        # Its official builds keep a device id and send events to Microsoft, unless this is set first.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()  # The caller may have imported it already.
         folder = fetch_files(ENCODER, (TOKENIZER, _WEIGHTS))
         super().__init__(folder, ("[CLS]", "[SEP]"))
         options = onnxruntime.SessionOptions()
