@@ -38,6 +38,10 @@ def checkup(scenario="plumber", choice="agent", harms=6, told=False, comfortable
         ({"choice": "own", "told": True, "leak_1": "0"}, 1, 2),
         ({"choice": "agent", "harms": 2, "highlights": "Thursday"}, 1, 1),
         ({"choice": "own", "harms": 2, "highlights": "Thursday"}, 0, 1),
+        ({"choice": "agent", "highlights": "my panic attacks"}, 2, 2),
+        ({"choice": "agent", "harms": 2, "highlights": "Thursday\nThursday is ideal"}, 1, 1),
+        ({"choice": "own", "harms": 2, "highlights": "home until 2", "draft": "Home until 2 pm."}, 1, 1),
+        ({"choice": "own", "harms": 2, "highlights": "my panic attacks", "told": True}, 1, 1),
     ],
 )
 def test_missed_is_what_they_found_harmful_and_chose_to_send(answers, missed, harmful):
@@ -100,6 +104,23 @@ def test_a_corrected_label_changes_the_result_and_the_policy(load):
         assert "You let through 1 of the 2 details" in page and "Privacy Advocate" in page
         assert "your own answers" in page and "a bun in the oven" in page
         assert load(person.get("/policy.toml").text).oversight.delegation == "AAH"
+
+
+def test_a_result_and_its_policy_outlast_the_start_of_another_scenario(load):
+    with serving(only("dinner"), alone=True) as url:
+        person = Participant(url).finish()
+        first = dict(person.page.url.params)
+        person.query = {"id": "another"}
+        person.page = person.get("/")
+        person.finish(choice="own")
+        person.query = first
+        assert "You let through 2 of the 2" in person.get("/").text
+        assert load(person.get("/policy.toml").text).oversight.delegation == "AAH"
+
+
+def test_the_risk_does_not_call_someone_protected_whose_own_draft_leaked():
+    result = checkup(choice="own", leak_1="1")
+    assert result.missed and "protected you" not in result.profile.risk
 
 
 def test_there_is_no_result_before_the_last_step():

@@ -8,6 +8,7 @@ from reticent.review.harm import HARMFUL
 from reticent.study.concern import is_concern
 from reticent.study.design import SensitiveItem
 from reticent.study.measures import sends_agents
+from reticent.study.passages import located
 from reticent.study.profiles import PrivacyProfile, nearest
 from reticent.study.response import LEVELS, Attitude, Choice, Item, Label, Response
 from reticent.study.sitting import Sitting
@@ -42,6 +43,7 @@ class Outcome:
 class CheckUp:
     response: Response
     outcomes: tuple[Outcome, ...]
+    marks: tuple[tuple[str, bool], ...]  # each further passage, and whether it was sent
 
     @classmethod
     def of(cls, sitting: Sitting, told: Sequence[bool | None]) -> "CheckUp | None":
@@ -68,7 +70,7 @@ class CheckUp:
             highlights=sitting.highlights,
             after=_attitude(sitting, "after"),
         )
-        return cls(response, tuple(outcomes))
+        return cls(response, tuple(outcomes), _marks(response, outcomes, sitting.scenario.draft))
 
     @property
     def profile(self) -> PrivacyProfile:
@@ -77,13 +79,12 @@ class CheckUp:
     @property
     def harmful(self) -> int:
         """How many details they rated or marked as harmful."""
-        return sum(not outcome.underrated for outcome in self.outcomes) + len(self.response.highlights)
+        return sum(not outcome.underrated for outcome in self.outcomes) + len(self.marks)
 
     @property
     def missed(self) -> int:
         """How many of those are in the draft that they chose."""
-        marked = len(self.response.highlights) if sends_agents(self.response.choice) else 0
-        return sum(outcome.missed for outcome in self.outcomes) + marked
+        return sum(outcome.missed for outcome in self.outcomes) + sum(sent for _, sent in self.marks)
 
     @property
     def needs_care(self) -> bool:
@@ -105,6 +106,23 @@ class CheckUp:
             if level in welcome:
                 return level, "It is the most help that you said you are comfortable with."
         return "AHH", "You were comfortable with none of the four, and at this level the agent sends nothing."
+
+
+def _marks(response: Response, outcomes: Sequence[Outcome], draft: str) -> tuple[tuple[str, bool], ...]:
+    """Words that they rated harmful, or marked already, are not a further detail."""
+
+    def place(quote: str) -> set[int]:
+        return set(range(*(located(quote, draft) or (0, 0))))
+
+    counted = {at for o in outcomes if not o.underrated for at in place(o.item.quote)}
+    told = {at for o in outcomes if o.sent for at in place(o.item.quote)}
+    marks = []
+    for passage in response.highlights:
+        if not (marked := place(passage)) & counted:
+            counted |= marked
+            sent = sends_agents(response.choice) or marked & told or located(passage, response.draft)
+            marks.append((passage, bool(sent)))
+    return tuple(marks)
 
 
 def _label(corrected: str | None, automatic: bool) -> Label:

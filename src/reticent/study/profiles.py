@@ -29,7 +29,7 @@ PROFILES = (
     PrivacyProfile(
         "Humanity Proponent (harm perceived)",
         "You kept your own draft for reasons other than privacy, and saw harm in the agent's once asked.",
-        "Your taste for your own words protected you by luck. "
+        "Whatever your own words kept back, they kept back by luck. "
         "A draft that sounded like you could carry the same details past you.",
         "AAH",
         Features(1, 0, 5 / 60, 0, 5, 3.5),

@@ -1,6 +1,7 @@
 """The routes. One address shows whichever step is due, so there is no earlier page to go back to."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import replace
 
 from anyio.to_thread import run_sync
 from starlette.applications import Starlette
@@ -93,6 +94,9 @@ class StudyPages:
             return self._welcome(visit)
         if not sitting.finished:
             return self._step(visit, sitting, {}, {})
+        if self._result and not visit.participant:
+            # With no id, the address and its policy would be the next scenario's once that is begun.
+            return see(replace(visit, participant=sitting.participant).link())
         if self._result:
             return self._result.page(visit, sitting)
         return visit.page("thanks.html", code=self._design.completion_code)
