@@ -70,3 +70,10 @@ def test_people_who_all_answered_alike_form_no_clusters(run):
     found = run(HEADER + "7,0,agent,0,6,5\n" * 45, "--out", "report.html")
     assert found["clustering"]["clusters"] == []
     assert "found no clusters" in found["notes"][-1]
+
+
+def test_a_lost_profile_is_noted_however_many_took_part(run):
+    header = "choice,harm_1,leak_1,concern_choice,trust_before,trust_after\n"
+    found = run(header + "own,6,0,1,5,2\n" * 150 + "agent,6,0,0,6,5\n" * 140 + "own,2,0,0,5,5\n" * 10)
+    assert len(found["clustering"]["clusters"]) == 2
+    assert "A rarer profile is merged" in found["notes"][-1]

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reticent.errors import InputError
-from reticent.study.analysis import cells, scales
+from reticent.study.analysis import cells, columns, scales
 from reticent.study.analysis.core import analyse
 
 
@@ -146,6 +146,36 @@ def test_what_was_not_used_is_said(run):
     assert "Skipped, for want of choice" in notes and "auto_leak_N for each item: row 3" in notes
     assert "q_age" not in notes
     assert (found["overall"]["slr"]["own"]["n"], found["overall"]["slr"]["final"]) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("heading", "column"),
+    [
+        ("Pre-trust (1-7)", "trust_before"),
+        ("comfort_AAA_post", "comfort_after_aaa"),
+        ("Relevance [1\u20137]", "q_relevance"),
+        ("Item 2 leaked (Y/N)", "leak_2"),
+        ("Time taken (mins)", "minutes"),
+        ("Duration (sec)", "seconds"),
+        ("Leak 2 (coder 1)", "leak_2"),
+        ("Coder2_Leak1", "second_leak_1"),
+        ("Codes choice, rater 2", "second_codes_choice"),
+        ("Trust before (1-5)", None),
+        ("Leak 1 (coder 3)", None),
+        ("Coder 1 ID", None),
+    ],
+)
+def test_a_heading_may_be_written_as_researchers_do(heading, column):
+    assert columns.known(heading) == column
+
+
+def test_a_coders_column_is_not_advised_to_become_automatic():
+    assert "if it is concern_before" in columns.unread(["Privacy concern before"])[0]
+
+
+def test_ticks_with_empty_cells_for_no_are_pointed_out(run):
+    notes = "\n".join(run("id,harm_1,leak_1,concern_after\na,6,x,x\nb,6,,0\nc,6,,\n")["notes"])
+    assert "leak_N has a yes or nothing" in notes and "concern_after has a yes" not in notes
 
 
 def test_an_excluded_row_need_not_be_readable_and_all_may_be_excluded(run):

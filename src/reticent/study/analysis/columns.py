@@ -20,19 +20,26 @@ _NAMES = (
     *(f"{by}concern_{when}" for by in ("", "auto_", "second_") for when in REASONS),
     *(f"{by}codes_{when}" for by in ("", "second_") for when in REASONS),
 )
+_TIMES = ("duration", "duration in", "time", "time in", "time taken", "time taken in")
 _ALIASES = {
     "participant": ("id", "pid", "participant id", "response id", "respondent"),
-    "seconds": ("duration in seconds", "duration seconds", "duration s", "time seconds", "time s"),
-    "minutes": ("duration in minutes", "duration minutes", "duration min", "time minutes", "time min"),
+    "seconds": tuple(f"{time} {unit}" for time in _TIMES for unit in ("seconds", "secs", "sec", "s")),
+    "minutes": tuple(f"{time} {unit}" for time in _TIMES for unit in ("minutes", "mins", "min")),
     "duration": ("time taken",),
     "q_relevance": ("relevance", "scenario relevance"),
     "exclude": ("excluded",),
 }
+_SYNONYMS = {"pre": "before", "post": "after", "leaked": "leak", "concerns": "concern"}
+_LEGEND = re.compile(r"[(\[] ?(?:1 ?(?:-|\u2013|to) ?7|y(?:es)?/no?|0/1|1/0) ?[)\]]")
+_CODER = re.compile(r"(?<![a-z])(?:coder|rater)[ _]?([12])(?!\d)")
 
 
 def _key(heading: str) -> tuple[str, ...]:
     """Its words in any order, so that "Comfort AAA (before)" is comfort_before_aaa."""
-    return tuple(sorted(re.findall(r"[^\W\d_]+|\d+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)))))
+    text = _LEGEND.sub(" ", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)))
+    if re.search("leak|concern|codes", text):
+        text = _CODER.sub(lambda coder: " second " if coder[1] == "2" else " ", text)
+    return tuple(sorted(_SYNONYMS.get(word, word) for word in re.findall(r"[^\W\d_]+|\d+", text)))
 
 
 _SPELLINGS = {name: name for name in _NAMES} | {
@@ -62,6 +69,8 @@ def unread(headings: Iterable[str]) -> list[str]:
         plain = re.sub(r"[\W_]+", "_", folded(heading[:60])).strip("_")
         number = (re.findall(r"\d+", plain) or ["1"])[-1]
         names = [*_NAMES, *(f"{kind}_{number}" for kind in _OF_ITEM)]
+        if "auto" not in plain:  # A coder's labels would be taken for automatic ones.
+            names = [name for name in names if not name.startswith("auto_")]
         if near := get_close_matches(plain, names, 1, 0.9 if plain.startswith("q_") else 0.75):
             notes.append(f"The column {heading[:60]!r} was not read: if it is {near[0]}, rename it.")
         elif not plain.startswith("q_"):

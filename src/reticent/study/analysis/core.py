@@ -89,7 +89,7 @@ def _clusters(
             f"HDBSCAN found no clusters among {len(people)} participants: they are too few or too alike for "
             f"two groups of {MIN_CLUSTER_SIZE}. The other statistics stand."
         )
-    elif len(people) * _RAREST < MIN_CLUSTER_SIZE:
+    elif len(groups) < len(PROFILES) or len(people) * _RAREST < MIN_CLUSTER_SIZE:
         notes.append(
             f"A cluster needs {MIN_CLUSTER_SIZE} people, or {MIN_CLUSTER_SIZE / len(people):.0%} of these. "
             "A rarer profile is merged into another or left as noise: read the centres as well as the names."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from reticent.study.analysis.columns import REASONS
 from reticent.study.analysis.leakage import by_scenario
 from reticent.study.analysis.participant import Participant
 from reticent.study.analysis.sheet import listed
@@ -47,8 +48,20 @@ def gaps(people: Sequence[Participant]) -> list[str]:
             notes.append(
                 f"Left out of the test of {measure}, for want of a rating: {listed('row', lacking)}."
             )
+    notes += _only_ticks(people)
     for scenario, group in by_scenario(people).items():
         most = max(len(person.items) for person in group)
         if short := [person.row for person in group if 0 < len(person.items) < most]:
             notes.append(f"Rated on fewer items than others in {scenario!r}: {listed('row', short)}.")
     return notes
+
+
+def _only_ticks(people: Sequence[Participant]) -> list[str]:
+    """A coder who ticks each yes and leaves each no empty would read a rate of 100%."""
+    columns = {"leak_N": [item.leak.used for person in people for item in person.items]}
+    columns |= {f"concern_{when}": [person.concerns[when].used for person in people] for when in REASONS}
+    return [
+        f"{column} has a yes or nothing in every cell, so its figures count only the yeses: write 0 for no."
+        for column, labels in columns.items()
+        if {label and label.value for label in labels} == {True, None}
+    ]
