@@ -22,7 +22,9 @@ _NAMES = (
 )
 _TIMES = ("duration", "duration in", "time", "time in", "time taken", "time taken in")
 _ALIASES = {
-    "participant": ("id", "pid", "participant id", "response id", "respondent"),
+    "participant": ("id", "pid", "participant id", "subject id", "response id", "respondent"),
+    "choice": ("preferred draft", "preferred response"),
+    "choice_reason": ("reason for choice",),
     "seconds": tuple(f"{time} {unit}" for time in _TIMES for unit in ("seconds", "secs", "sec", "s")),
     "minutes": tuple(f"{time} {unit}" for time in _TIMES for unit in ("minutes", "mins", "min")),
     "duration": ("time taken",),
@@ -47,7 +49,8 @@ _SPELLINGS = {name: name for name in _NAMES} | {
 }
 _BY_WORDS = {_key(spelling): name for spelling, name in _SPELLINGS.items()}
 _RUN_TOGETHER = {re.sub("[ _]", "", spelling): name for spelling, name in _SPELLINGS.items()}
-_ITEM_WORDS = {_key(name): name for name in _OF_ITEM} | {("harm", "item"): "harm", ("item", "leak"): "leak"}
+_ITEM_WORDS = {_key(name): name for name in _OF_ITEM} | {("item", "leak"): "leak"}
+_ITEM_WORDS |= {_key(f"harm {words}"): "harm" for words in ("item", "rating", "item rating")}
 
 
 def known(heading: str) -> str | None:

@@ -48,7 +48,7 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d]+", folded(text)))
 
 
-harm = Scale(HARM)
+harm = Scale(tuple(f"{point}|{point.replace('Somewhat', 'Slightly')}" for point in HARM))
 relevance = _graded("irrelevant", "relevant", "extremely", "|very", "somewhat|slightly")
 _PAPERS_TRUST = _graded("distrust", "trust", "strongly", "", "slightly|somewhat")
 trust = Scale(tuple(map("|".join, zip(_PAPERS_TRUST.points, TRUST, strict=True))))
