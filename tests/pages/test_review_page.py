@@ -84,7 +84,8 @@ def test_an_mcp_call_is_held_sent_once_and_its_rule_spares_the_next(page, tmp_pa
         page.get_by_label("2: Very harmless").check()
         press(page, "Send as it is")
         until(delivered)
-        assert (mail(BOOKING).is_error, delivered(), policy.read_text()) == (False, [BOOKING], before)
+        until(lambda: not mail(BOOKING).is_error)  # The server writes its outbox before it answers.
+        assert (delivered(), policy.read_text()) == ([BOOKING], before)
 
         expect(page.get_by_label(f"Only {BISTRO}")).to_be_checked()
         assert faults(page) == []
