@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/ready
 	@$(BIN)/python examples/demo.py
 
+# One thread for each worker: torch would otherwise give each of them every core.
 test: lint
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/ready
 	$(BIN)/ruff check .
