@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start many processes, and each would compile all that it imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint calibration secrets
 
@@ -25,8 +27,9 @@ secrets: .venv/ready
 	$(BIN)/python scripts/fit_secrets.py "$(DATA)" english
 	$(BIN)/python scripts/fit_secrets.py "$(DATA)" multilingual
 
+# Compiling every installed module takes minutes; Python compiles the few that are imported.
 .venv/ready: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e '.[bench,postgres,study]'
+	$(BIN)/pip install --quiet --no-compile -r requirements-dev.txt -e '.[bench,postgres,study]'
 	if command -v npm >/dev/null; then npm install --silent --no-save --prefix .venv axe-core@4.14.1; fi
 	touch $@
