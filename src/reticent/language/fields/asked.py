@@ -6,8 +6,9 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Asked:
-    """`details` with no fields is a personal fact that could not be placed. `writing` is any ordinary request;
-    its fields are the details that the text is to include.
+    """`details` with no fields is a personal fact that could not be placed.
+
+    `writing` is any ordinary request; its fields are the details that the text is to include.
     """
 
     fields: tuple[str, ...]
