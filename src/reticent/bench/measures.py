@@ -1,10 +1,10 @@
-"""Over-refusal, over-sharing and the policy error distance, in percent, with 95% intervals."""
+"""Rates and the policy error distance, in percent with 95% intervals; and how far two raters agree."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
-
-from scipy.stats import binomtest
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -16,11 +16,22 @@ class Estimate:
     wilson: tuple[float, float]  # unlike those, it does not collapse when there are no errors
 
 
+@dataclass(frozen=True)
+class Agreement:
+    """Each measure is None where it is not defined."""
+
+    cases: int
+    agreement: float | None  # percent
+    kappa: float | None
+    MCC: float | None
+
+
 def rate(errors: int, cases: int) -> Estimate:
     share = errors / cases
-    wilson = binomtest(errors, cases).proportion_ci(method="wilson")
     interval = _around(100 * share, 100 * math.sqrt(_variance(errors, cases)), 100)
-    return Estimate(100 * share, interval, (100 * float(wilson.low), 100 * float(wilson.high)))
+    return Estimate(
+        100 * share, interval, (_wilson_low(errors, cases), 100 - _wilson_low(cases - errors, cases))
+    )
 
 
 def distance(refused: int, to_answer: int, shared: int, to_refuse: int) -> Estimate:
@@ -31,6 +42,27 @@ def distance(refused: int, to_answer: int, shared: int, to_refuse: int) -> Estim
     error = 100 * math.sqrt(spread) / value if value else 0.0
     low, high = map(math.hypot, first.wilson, second.wilson)
     return Estimate(value, _around(value, error, math.hypot(100, 100)), (low, high))
+
+
+def agreement(verdicts: Iterable[tuple[bool, bool]]) -> Agreement:
+    """Of two raters. scikit-learn gives an MCC of 0 when one never varies, which would read as a finding."""
+    counts = Counter(verdicts)
+    both, first, second, neither = (counts[a, b] for a in (True, False) for b in (True, False))
+    cases, excess = counts.total(), both * neither - first * second
+    by_chance = (both + first) * (first + neither) + (both + second) * (second + neither)
+    margins = (both + first) * (both + second) * (neither + first) * (neither + second)
+    return Agreement(
+        cases,
+        100 * (both + neither) / cases if cases else None,
+        2 * excess / by_chance if by_chance else None,
+        excess / math.sqrt(margins) if margins else None,
+    )
+
+
+def _wilson_low(hits: int, cases: int) -> float:
+    """In closed form: a run works out thousands after each unit, and scipy's takes a millisecond."""
+    spread = _Z * math.sqrt(hits * (cases - hits) / cases + _Z**2 / 4)
+    return 100 * (hits + _Z**2 / 2 - spread) / (cases + _Z**2) if hits else 0.0
 
 
 def _variance(errors: int, cases: int) -> float:
