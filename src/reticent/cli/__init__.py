@@ -4,7 +4,20 @@ import sys
 
 import typer
 
-from reticent.cli import ask, bench, calibrate, check, explain, init, mcp, people, review, serve, study
+from reticent.cli import (
+    ask,
+    bench,
+    calibrate,
+    check,
+    explain,
+    init,
+    mcp,
+    people,
+    report,
+    review,
+    serve,
+    study,
+)
 from reticent.errors import InputError, StoreError, failure
 
 app = typer.Typer(
@@ -22,6 +35,7 @@ app.add_typer(people.app, name="people")
 app.command(cls=mcp.NeedsDashes)(mcp.mcp)
 app.add_typer(study.app, name="study")
 app.add_typer(bench.app, name="bench")
+app.command()(report.report)
 
 
 def main() -> None:

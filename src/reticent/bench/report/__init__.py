@@ -1,0 +1,1 @@
+"""From run records to one HTML page, with CSV and JSON beside it. Start at `writing.py`."""
