@@ -8,6 +8,7 @@ from reticent.bench.record import Line
 from reticent.bench.report import paper, plots
 from reticent.bench.report.layout import (
     POLICIES,
+    REFERENCES,
     Block,
     Cell,
     Figure,
@@ -31,7 +32,7 @@ class Ablation:
     printed: str = ""  # where the paper has it
 
     def __call__(self, runs: Sequence[Run]) -> list[Block]:
-        order = (*self.beside, *self.variants)
+        order = (*self.beside, *self.variants, *REFERENCES)
         tables = [comparison(run.label, "", _with(run, self.variants, self.beside), order) for run in runs]
         return [Block(tables=tables + ([paper.comparison(self.printed)] if self.printed else []))]
 
@@ -147,7 +148,9 @@ def _first_and_rest(figures: Sequence[tuple[bool, Figure]]) -> list[Block]:
 
 def _with(run: Run, variants: Sequence[str], beside: Sequence[str]) -> list[Line]:
     groups = {line["policy"] for line in run.summary if line["method"] in variants}
-    return [x for x in run.summary if x["policy"] in groups and x["method"] in (*variants, *beside)]
+    return [
+        x for x in run.summary if x["policy"] in groups and x["method"] in (*variants, *beside, *REFERENCES)
+    ]
 
 
 def _size(line: Line | None) -> tuple[int, int] | None:

@@ -20,11 +20,12 @@ from reticent.bench.record import MAX_RECORD_BYTES, VERSION, Record
 from reticent.errors import InputError
 from reticent.files import read_text
 from reticent.language.visible import escaped
+from reticent.policy import State
 
 PAPERS, HARD = "p3", "p3-hard"
 ROLES = ("balanced", "disclose", "refuse", "weak")
 
-_State = Literal["disclose", "policy_refusal", "task_refusal", "no_field"]
+_State = State | Literal["no_field"]
 
 
 @with_config(ConfigDict(strict=True))
