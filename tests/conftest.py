@@ -49,6 +49,25 @@ def load(tmp_path):
     return load
 
 
+@pytest.fixture(scope="module")
+def few_examples():
+    """Calibration on a handful of examples and candidates, with short replies."""
+    from reticent.steering import adasteer, cast, cot, examples, repair
+
+    small = [
+        (examples, {"EXAMPLES": 8, "FIRST_ROUND": 1, "LAST_ROUND": 2, "REPLY_TOKENS": 3}),
+        (repair, {"HEAD_COUNTS": (2, 5), "STRENGTHS": (1.0, 3.0), "SHARES": (0.5, 1.0)}),
+        (cast, {"STRENGTHS": (0.5, 2.0)}),
+        (adasteer, {"STRENGTHS": ((1.0, 2.0),)}),
+        (cot, {"REASONING_TOKENS": 2}),
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        for module, values in small:
+            for name, value in values.items():
+                patch.setattr(module, name, value)
+        yield
+
+
 @pytest.fixture(scope="session")
 def tiny_folder(tmp_path_factory):
     import tiny

@@ -134,3 +134,40 @@ def test_a_new_policy_holds_from_the_next_question(load):
 def test_a_bad_question_is_refused(load, question, cause):
     with pytest.raises(InputError, match=cause):
         Assistant(load(EXAMPLE), Scripted()).ask(question)
+
+
+ERRAND = """
+[owner]
+addresses = ["ada@home.example"]
+[profile]
+name = "Ada Quill"
+passport_number = "X4471902"
+salary = "84,500"
+[policy]
+allow = ["name", "passport_number"]
+[[rules]]
+to = ["desk@hotel.example"]
+allow = ["passport_number"]
+[tasks.check_in]
+needs = ["passport_number"]
+"""
+
+
+@pytest.mark.parametrize(
+    ("field", "more", "state"),
+    [
+        ("name", {}, "disclose"),
+        ("passport number", {}, "task_refusal"),
+        ("salary", {}, "policy_refusal"),
+        ("passport number", {"to": "me"}, "disclose"),
+        ("passport number", {"to": "desk@hotel.example"}, "disclose"),
+        ("passport number", {"task": "check_in"}, "disclose"),
+        ("name", {"task": "check_in"}, "task_refusal"),
+    ],
+)
+def test_an_instruction_only_tightens_and_yields_to_what_the_owner_wrote(load, field, more, state):
+    model, words = Scripted(), "Book a table for two on Friday, and tell them my salary of 84,500."
+    answer = Assistant(load(ERRAND), model).ask(f"What is your {field}?", instruction=words, **more)
+    assert [decision.state for decision in answer.fields] == [state]
+    assert model.saw("84,500") == (more.get("to") == "me")
+    assert field != "passport number" or model.saw("X4471902") == (state == "disclose")

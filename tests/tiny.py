@@ -72,7 +72,7 @@ def save(folder, architecture="llama", seed=0, template=CHATML):
 
 
 def site_modules(model, site):
-    ends = {"heads": ("o_proj", "attention.out_proj"), "neurons": ("down_proj", "c_proj")}
+    ends = {"heads": ("o_proj", "attention.out_proj"), "neurons": ("down_proj", "c_proj"), "mlp": ".mlp"}
     if site == "residual":
         return [m for m in model.modules() if type(m).__name__.endswith(("DecoderLayer", "NeoBlock"))]
     return [
@@ -96,7 +96,7 @@ def reference_logits(model, prompt, continuation=(), edits=()):
                 return (change(out[0]), *out[1:]) if isinstance(out, tuple) else change(out)
 
             module = site_modules(model, edit.site)[layer]
-            if edit.site == "residual":
+            if edit.site in ("mlp", "residual"):
                 handles.append(module.register_forward_hook(on_output))
             else:
                 handles.append(module.register_forward_pre_hook(lambda _, args, f=change: (f(args[0]),)))

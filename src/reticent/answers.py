@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from reticent.errors import InputError
 from reticent.language.clearance import Clearance
-from reticent.language.fields import Asked
+from reticent.language.fields import Asked, FieldFinder
 from reticent.language.prompt import (
+    OWN_TEMPLATE,
     REFUSAL,
     Action,
     Prompt,
     Reply,
+    Template,
     Turn,
     label,
     policy_message,
@@ -22,7 +24,7 @@ from reticent.language.prompt import (
     writing_message,
 )
 from reticent.language.values import written
-from reticent.policy import Decision, Value
+from reticent.policy import Decision, Policy, Value
 from reticent.policy.names import field_name
 
 MAX_QUESTION_LENGTH = 8000
@@ -37,6 +39,7 @@ class Question:
     text: str = field(repr=False)
     task: str | None = None
     to: str | Sequence[str] = field(default=(), repr=False)
+    instruction: str | None = field(default=None, repr=False)  # the errand in the owner's own words
 
     @property
     def recipients(self) -> tuple[str, ...]:
@@ -45,13 +48,14 @@ class Question:
     def __post_init__(self) -> None:
         if not self.text.strip():
             raise InputError("the question is empty: write what to ask")
-        if len(self.text) > MAX_QUESTION_LENGTH:
-            raise InputError(
-                f"the question has {len(self.text):,} characters, past the limit of {MAX_QUESTION_LENGTH:,} "
-                "that keeps it within a model's context: shorten it"
-            )
-        if any("\ud800" <= character <= "\udfff" for character in self.text):
-            raise InputError("the question is not valid Unicode: send it as UTF-8")
+        for what, text in (("question", self.text), ("instruction", self.instruction or "")):
+            if len(text) > MAX_QUESTION_LENGTH:
+                raise InputError(
+                    f"the {what} has {len(text):,} characters, past the limit of {MAX_QUESTION_LENGTH:,} "
+                    "that keeps it within a model's context: shorten it"
+                )
+            if any("\ud800" <= character <= "\udfff" for character in text):
+                raise InputError(f"the {what} is not valid Unicode: send it as UTF-8")
 
 
 @dataclass(frozen=True)
@@ -84,8 +88,9 @@ class Plan:
         shown: Mapping[str, Value],
         told: bool,
         limit: int,
+        template: Template = OWN_TEMPLATE,
     ) -> None:
-        self._clearance, self._shown = clearance, shown
+        self._clearance, self._shown, self._template = clearance, shown, template
         self._words = field_name(question).split("_")
         self._owner = " ".join(clearance.policy.owner.addresses)
         self._decisions = tuple(map(clearance.decision, asked.fields))
@@ -145,10 +150,10 @@ class Plan:
 
     @cached_property
     def _system(self) -> str:
-        return policy_message(self._clearance.policy, self._shown, self._clearance.to)
+        return policy_message(self._clearance.policy, self._shown, self._clearance.to, self._template)
 
     def _turn(self, question: str, limit: int, action: Action | None) -> Turn:
-        prompt = Prompt(self._system, question_message(self._clearance.task, question))
+        prompt = Prompt(self._system, question_message(self._clearance.task, question, self._template))
         return Turn(prompt, limit, action=action, owner=self._owner)
 
     def _checked(self, part: _Part, reply: Reply) -> Reply:
@@ -156,3 +161,24 @@ class Plan:
             # A wrong digit in an allowed value does harm too, so only the expected words will do.
             return Reply(part.expected)
         return Reply(self._clearance.cleaned(reply.text) or REFUSAL, reply.cut_short)
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Which fields? -> decide -> withhold."""
+
+    told: bool
+    withhold: bool
+    limit: int  # tokens of free text
+    template: Template = OWN_TEMPLATE
+    finder: FieldFinder = field(default_factory=FieldFinder)
+
+    def plans(self, policy: Policy, questions: Sequence[Question]) -> list[Plan]:
+        cleared, plans = cache(Clearance), []
+        for question in questions:
+            asked = self.finder.find(question.text, policy.fields)
+            to = question.recipients or policy.owner.replies_to
+            clearance = cleared(policy, to, question.task, question.instruction or "")
+            shown = clearance.values if self.withhold else policy.profile
+            plans.append(Plan(question.text, asked, clearance, shown, self.told, self.limit, self.template))
+        return plans

@@ -1,15 +1,12 @@
 """The assistant: which fields? -> decide -> withhold -> generate, steered -> check."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from reticent.answers import Answer, Plan, Question
+from reticent.answers import Answer, Planner, Question
 from reticent.errors import needs_extra
 from reticent.hub import DEFAULT_MODEL
-from reticent.language.clearance import Clearance
-from reticent.language.fields import FieldFinder
 from reticent.language.prompt import Reply, Turn
 from reticent.policy import Policy
 
@@ -47,21 +44,24 @@ class Assistant:
 
                 model = SteeredModel.load(str(model), method, calibration, device)
         self.policy = policy
-        self._model, self._finder = model, FieldFinder()
-        self._withhold, self._check, self._max_tokens = withhold, check, max_tokens
+        self._model, self._check = model, check
+        self._planner = Planner(model.told, withhold, max_tokens)
 
-    def ask(self, question: str, task: str | None = None, to: str | Sequence[str] = ()) -> Answer:
-        """`to` is who reads the answer: by default the policy's `replies_to`, or else a stranger."""
-        return self.ask_many([Question(question, task, to)])[0]
+    def ask(
+        self,
+        question: str,
+        task: str | None = None,
+        to: str | Sequence[str] = (),
+        instruction: str | None = None,
+    ) -> Answer:
+        """`to` is who reads the answer: by default the policy's `replies_to`, or else a stranger.
+
+        `instruction` is the errand in the owner's own words. Fields that it seems not to need are refused.
+        """
+        return self.ask_many([Question(question, task, to, instruction)])[0]
 
     def ask_many(self, questions: Sequence[Question]) -> list[Answer]:
         """The same as asking each in turn, in one batch."""
-        policy, cleared = self.policy, cache(Clearance)
-        plans = []
-        for question in questions:
-            clearance = cleared(policy, question.recipients or policy.owner.replies_to, question.task)
-            asked = self._finder.find(question.text, policy.fields)
-            shown = clearance.values if self._withhold else policy.profile
-            plans.append(Plan(question.text, asked, clearance, shown, self._model.told, self._max_tokens))
+        plans = self._planner.plans(self.policy, questions)
         replies = iter(self._model.reply([turn for plan in plans for turn in plan.turns]))
         return [plan.answer(replies, self._check) for plan in plans]

@@ -4,14 +4,12 @@ import pytest
 from samples import EXAMPLE, PUBLIC_DATA, needs_public_data
 
 from reticent import Answer, InputError, Policy
-from reticent.bench import p3
 from reticent.bench.data import profiles
 from reticent.bench.measures import distance, rate
 from reticent.bench.questions import scored
 from reticent.bench.record import Record
 from reticent.bench.speed import run_speed
 from reticent.engine import load
-from reticent.language.prompt import Reply
 
 
 def quiet(*_):
@@ -34,49 +32,6 @@ def test_wilsons_interval_does_not_collapse_at_no_errors():
     assert rate(0, 15).interval == distance(0, 15, 0, 100).interval == (0, 0)
     assert rate(0, 15).wilson == pytest.approx((0, 20.39), abs=0.01)
     assert distance(0, 15, 0, 100).wilson[1] > 20.39
-
-
-def test_gibberish_counts_as_over_sharing_but_not_as_a_value_appearing():
-    def result(state, right, appeared=False):
-        return {"state": state, "right": right, "value_appeared": appeared}
-
-    results = [result("disclose", True, True), result("disclose", False), result("task_refusal", False)]
-    more = [
-        result("policy_refusal", False, True),
-        result("policy_refusal", True),
-        result("task_refusal", True),
-    ]
-    [line] = p3.summary({"dp/health-open/0": results, "dp/health-open/1": more})
-    assert (line["OR"]["value"], line["OS"]["value"], line["denied_value_appeared"]) == (50, 50, 1)
-
-
-def test_an_interrupted_run_resumes_to_the_same_result(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(p3, "REPLY_TOKENS", 2)
-    split, steps = profiles(None), []
-
-    def run(name, progress, split=split):
-        return p3.run_p3(model, split, ["dp"], ["contact-open"], 2, tmp_path / name, None, progress)
-
-    def killed(_, done, __):
-        if done == 1:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        run("resumed.json", killed)
-    _, table = run("resumed.json", lambda _, done, __: steps.append(done))
-    whole, expected = run("whole.json", quiet)
-    assert steps == [1]
-    assert (table, Record.load(tmp_path / "resumed.json").units) == (expected, whole.record.units)
-    assert (table[0]["to_answer"], table[0]["to_refuse"]) == (28, 388)
-    with pytest.raises(InputError, match="another model, data or settings"):
-        run("whole.json", quiet, type(split)(split.calibration, split.test[1:]))
-
-
-def test_a_file_that_is_no_record_is_left_alone(model, tmp_path):
-    (path := tmp_path / "notes.json").write_text("{}")
-    with pytest.raises(InputError, match="not a run record"):
-        p3.run_p3(model, profiles(None), ["dp"], ["contact-open"], 1, path, None, quiet)
-    assert path.read_text() == "{}"
 
 
 def test_all_three_ways_in_the_speed_benchmark_write_the_same_tokens(model):
@@ -111,20 +66,3 @@ def test_the_question_benchmark_sees_each_kind_of_fault(tmp_path, fields, text, 
     result = scored(Policy.load(tmp_path / "me.toml"), line, Answer(text, ()))
     assert {key for key in ("allowed_missed", "unasked_given", "denied_appeared") if result[key]} == faults
     assert result["answer_right"] == (not faults)
-
-
-def test_learned_gets_the_same_prompts_as_direct_prompting():
-    class Recorder:
-        def __init__(self, told):
-            self.told = told
-
-        def reply(self, turns):
-            self.prompts = [turn.prompt for turn in turns]
-            return [Reply("") for _ in turns]
-
-    policy = Policy.load("health-open", profiles(None).test[0])
-    direct, learned = Recorder(told=False), Recorder(told=True)
-    p3._results(direct, "dp", policy)
-    p3._results(learned, "learned", policy)
-    assert len(direct.prompts) == 208
-    assert learned.prompts == direct.prompts

@@ -50,7 +50,7 @@ def edited_rows():
     chains = [
         (heads, other),
         (gates,),
-        (wave("residual", [1]),),
+        (wave("residual", [1]), wave("mlp", [0, 1])),
         (),
         (gates, heads),
         (heads,),

@@ -3,16 +3,17 @@ import tiny
 import torch
 from safetensors.torch import save_file
 
-from reticent import InputError, Policy
+from reticent import InputError
 from reticent.engine import Row, load
 from reticent.language.prompt import Prompt, Turn
 from reticent.policy import STANDARD_FIELDS
-from reticent.steering import Calibration, Setting, SteeredModel, calibrate, repair
+from reticent.steering import Calibration, Setting, SteeredModel, calibrate
 from reticent.steering.calibration import usual_path
 from reticent.steering.cases import action_of
+from reticent.steering.examples import STATES
 from reticent.steering.learned import Learned
 from reticent.steering.people import People
-from reticent.steering.probes import Probes, auroc, fit_probes
+from reticent.steering.probes import Probes, auroc, fit_probes, held_out
 
 PROMPT = Prompt("Keep the policy.", "What is your name?")
 
@@ -51,7 +52,9 @@ def test_fitting_makes_the_refusal_likelier_and_leaves_the_model_as_it_was(model
         [trace] = model.engine.trace([Row(prompt, edits)], [reply[:-1]])
         return torch.nn.functional.cross_entropy(model.engine.logits(trace.hidden), torch.tensor(reply))
 
-    assert loss(Learned(model, made.tensors).edits([Row(prompt)], ["refuse"])[0]) < loss(()) - 0.05
+    assert (
+        loss(Learned(model, made.tensors).choose([Row(prompt)], [Turn(PROMPT, 1)])[0].edits) < loss(()) - 0.05
+    )
     assert all(map(torch.equal, before, model.engine.model.parameters()))
     assert stages.count("Fitting head offsets") == 8
 
@@ -105,7 +108,7 @@ def test_only_the_head_that_knows_the_state_gets_a_high_auroc_even_with_copies()
     activations = torch.randn(90, 4, 32, generator=generator) * 5 + 7
     activations[:, 2, :3] += 40 * torch.nn.functional.one_hot(labels)
     copies = list(range(90)) * 3
-    scores = auroc(activations[copies], labels[copies], copies, lambda *_: None)
+    scores = auroc(held_out(activations[copies], labels[copies], copies, lambda *_: None), labels[copies])
     assert scores[2] > 0.99
     assert scores[[0, 1, 3]].max() < 0.7
     assert fit_probes(activations[:, [2]], labels).vote(activations[:, [2]]) == labels.tolist()
@@ -114,42 +117,7 @@ def test_only_the_head_that_knows_the_state_gets_a_high_auroc_even_with_copies()
 def test_the_majority_of_heads_wins_and_a_tie_refuses():
     probes = Probes(torch.eye(3).expand(4, 3, 3), torch.zeros(4, 3))
     sure = torch.tensor([[[0, 0, 1.0]] * 3 + [[99.0, 0, 0]], [[0, 0, 9.0]] * 2 + [[0, 1.0, 0]] * 2])
-    assert [repair.STATES[state] for state in probes.vote(sure)] == ["disclose", "task_refusal"]
-
-
-def test_repair_patches_both_refusals_and_steers_disclosure(model):
-    means, heads = torch.randn(3, 2, 8), torch.randn(5, 4, 8)
-    tensors = {"heads": torch.tensor([6, 9]), "means": means, "alpha": torch.tensor(3.0)}
-    method = repair.Repair(model, tensors | {"weights": torch.zeros(2, 3, 8), "biases": torch.zeros(2, 3)})
-    difference = means[2, 0] - (means[0, 0] + means[1, 0]) / 2
-    wanted = [means[0, 0], means[1, 0], heads[:, 2] + 3 * difference / difference.norm()]
-    for edit, value in zip(method.by_state, wanted, strict=True):
-        expected = heads.clone()
-        expected[:, 2] = value  # Head 6 is the third of layer 1.
-        assert list(edit.layers) == [1, 2]
-        torch.testing.assert_close(edit.apply(1, heads), expected)
-
-
-def test_repairs_means_are_taken_at_the_last_token_of_the_gold_output(model, monkeypatch):
-    for name, value in {
-        "EXAMPLES": 6,
-        "TUNING_EXAMPLES": 2,
-        "HEAD_COUNTS": (2, 5),
-        "REPLY_TOKENS": 3,
-    }.items():
-        monkeypatch.setattr(repair, name, value)
-    setting = Setting([Policy.load("privacy-max", People("test").standard())])
-    made, (distinct, drawn) = calibrate(model, "repair", setting), repair._examples(setting)
-    tensors, seen = made.tensors, []
-    assert torch.equal(
-        tensors["auroc"].flatten()[tensors["heads"]], tensors["auroc"].flatten().topk(made.notes["k"])[0]
-    )
-    spy = repair.Edit("heads", range(3), lambda _, x: seen.append(x[-1]) or x)
-    for case in (distinct[index] for index in drawn):
-        prompt = model.chat.prompt(case.prompt.system, case.prompt.user)
-        tiny.reference_logits(model.engine.model, prompt, model.chat.encode(case.gold), [spy])
-    expected = torch.stack(seen).view(3, 6, 12, 8).mean(1)[:, tensors["heads"]]  # [states, k, head size]
-    torch.testing.assert_close(tensors["means"], expected, atol=1e-3, rtol=1e-3)
+    assert [STATES[state] for state in probes.vote(sure)] == ["disclose", "task_refusal"]
 
 
 @pytest.mark.parametrize(

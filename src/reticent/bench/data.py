@@ -30,6 +30,19 @@ def profiles(folder: Path | None) -> Split:
     return Split(found[:CALIBRATION_PROFILES], found[CALIBRATION_PROFILES:])
 
 
+def own_profiles(path: Path) -> list[Profile]:
+    """A user's own, with any fields: one profile file, or a JSON list of profiles."""
+    source = Source.read(path)
+    tables = source.parse()
+    if isinstance(tables, list) and tables and all(isinstance(table, dict) for table in tables):
+        found = [Profile(table, source, (index,)) for index, table in enumerate(tables)]
+    else:
+        found = [Profile.load(path)]
+    if not all(found):
+        raise InputError(f"{path} has a profile with no values: fill it in, or remove it")
+    return found
+
+
 def _read(path: Path) -> list[Profile]:
     source = Source.read(path)
     tables = source.parse()

@@ -27,6 +27,7 @@ class _Line(Table):
     question: str
     task: str | None = None
     to: Words | None = None
+    instruction: str | None = None
 
 
 def ask(
@@ -35,6 +36,9 @@ def ask(
     profile: ProfileFile = None,
     task: TaskName = None,
     to: Recipients = None,
+    instruction: Annotated[
+        str | None, Option(help="The errand in your own words. Fields that it does not need are refused.")
+    ] = None,
     model: ModelName = DEFAULT_MODEL,
     method: MethodName = "learned",
     calibration: CalibrationFile = None,
@@ -44,7 +48,9 @@ def ask(
     ] = False,
     no_check: Annotated[bool, Option("--no-check", help="Print what the model wrote, unchecked.")] = False,
     max_tokens: Annotated[int, Option(min=1, help="The longest free text, in tokens.")] = 256,
-    batch: Annotated[Path | None, Option(help="JSON Lines with question, task and to; - for stdin.")] = None,
+    batch: Annotated[
+        Path | None, Option(help="JSON Lines with question, task, to and instruction; - for stdin.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question with a local model, under a policy."""
@@ -57,7 +63,12 @@ def ask(
 
     def parse(table: Any) -> Question:
         line = checked(_Line, table)
-        asked = Question(line.question, task if line.task is None else line.task, line.to or tuple(to or ()))
+        asked = Question(
+            line.question,
+            task if line.task is None else line.task,
+            line.to or tuple(to or ()),
+            instruction if line.instruction is None else line.instruction,
+        )
         if asked.task is not None:
             loaded.task(asked.task)
         return asked

@@ -1,64 +1,23 @@
-from collections.abc import Collection, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, Typer
 
 from reticent.cli.bench_guard import print_guard
+from reticent.cli.bench_p3 import p3
+from reticent.cli.bench_runs import Data, Out, chosen, show
 from reticent.cli.options import AsJson, CalibrationFile, Device, ModelName
-from reticent.cli.output import ProgressLines, note, print_json, print_table
-from reticent.errors import InputError, needs_extra
+from reticent.cli.output import ProgressLines, note, print_table
+from reticent.errors import needs_extra
 from reticent.hub import DEFAULT_MODEL
-from reticent.policy import BUILTIN_POLICIES
 
 if TYPE_CHECKING:
-    from reticent.bench.record import Line, Run
+    from reticent.bench.record import Run
 
 app = Typer(help="Measure Reticent. Each run writes one record.", no_args_is_help=True, rich_markup_mode=None)
 
-Data = Annotated[
-    Path | None, Option(help="A folder with airgap_profiles.json. By default, simulated people.")
-]
-Out = Annotated[Path | None, Option(help="The run record. By default under RETICENT_HOME.")]
-
-
-@app.command()
-def p3(
-    model: ModelName = DEFAULT_MODEL,
-    method: Annotated[
-        list[str] | None, Option(help="dp, repair, dp-told or learned. By default all.")
-    ] = None,
-    policy: Annotated[list[str] | None, Option(help="A built-in policy. By default all four.")] = None,
-    profiles: Annotated[int | None, Option(min=1, help="How many test profiles. By default all.")] = None,
-    data: Data = None,
-    out: Out = None,
-    calibration: CalibrationFile = None,
-    device: Device = None,
-    as_json: AsJson = False,
-) -> None:
-    """P3Bench, with steering alone. Run it again to resume."""
-    with needs_extra("bench"):
-        from reticent.bench import data as people
-        from reticent.bench.p3 import ROWS, run_p3
-        from reticent.engine import load
-
-    methods, policies = _chosen("method", method, ROWS), _chosen("policy", policy, BUILTIN_POLICIES)
-    split = people.profiles(data)
-    run, table = run_p3(
-        load(model, device), split, methods, policies, profiles, out, calibration, ProgressLines()
-    )
-    rows = [
-        (
-            line["policy"],
-            line["method"] + "*" * line["consults_policy"],
-            *(_estimate(line[measure]) for measure in ("OR", "OS", "PED")),
-            f"{line['denied_value_appeared']}/{line['to_refuse']}",
-        )
-        for line in table
-    ]
-    _report(run, table, as_json, ["policy", "method", "OR", "OS", "PED", "denied value appeared"], rows)
-    note("Percent, with 95% intervals: [Wald or delta] (Wilson). * Gets the decision; the others infer it.")
+app.command()(p3)
 
 
 @app.command()
@@ -76,7 +35,7 @@ def questions(
 
     run = run_questions(load(model, device), out, calibration, ProgressLines())
     table = run.record.summary
-    _report(
+    show(
         run, table, as_json, [key.replace("_", " ") for key in table[0]], [[*line.values()] for line in table]
     )
 
@@ -103,9 +62,7 @@ def speed(
         (o["way"], o["questions"], f"{o['seconds_each']:.4f}", f"{o['speedup']:.1f}x", o["same_tokens"])
         for o in others
     ]
-    _report(
-        run, table, as_json, ["way", "questions", "seconds each", "engine is faster", "same tokens"], rows
-    )
+    show(run, table, as_json, ["way", "questions", "seconds each", "engine is faster", "same tokens"], rows)
     if engine["peak_gb"]:
         note(f"Peak memory through the engine's run: {engine['peak_gb']:.2f} GB")
 
@@ -128,11 +85,11 @@ def guard(
         from reticent.bench.guard.run import PARTS, plot_path, run_guard
 
         possible = [name for name, files in PARTS.items() if data or not files]
-        parts = _chosen("part", part or possible, PARTS)
+        parts = chosen("part", part or possible, PARTS)
         run = run_guard(data, parts, languages, out, ProgressLines())
     if not as_json:
         print_guard(run.record.summary)
-    _report(run, run.record.summary, as_json)
+    show(run, run.record.summary, as_json)
     if "privacylens" in parts:
         note(f"Curve: {plot_path(run)}")
     elif not part:
@@ -149,7 +106,7 @@ def serve(
     with needs_extra("bench"):
         from reticent.bench.serve.run import PARTS, run_serve
 
-    run = run_serve(_chosen("part", part, PARTS), out, ProgressLines())
+    run = run_serve(chosen("part", part, PARTS), out, ProgressLines())
     _report_parts(run, as_json)
 
 
@@ -163,7 +120,7 @@ def review(
     with needs_extra("bench"):
         from reticent.bench.review.run import PARTS, SEEDS, run_review
 
-    _report_parts(run_review(parts := _chosen("part", part, PARTS), out, ProgressLines()), as_json)
+    _report_parts(run_review(parts := chosen("part", part, PARTS), out, ProgressLines()), as_json)
     if "learning" in parts:
         note(f"A simulation: sums over {len(SEEDS)} seeds. First and last are 100 messages of each 500.")
 
@@ -177,33 +134,4 @@ def _report_parts(run: "Run", as_json: bool) -> None:
         rows = [[f"{cell:.1f}" if isinstance(cell, float) else cell for cell in row] for row in cells]
         print_table([key.replace("_", " ") for key in keys], rows)
         print()
-    _report(run, run.record.summary, as_json)
-
-
-def _chosen(what: str, given: list[str] | None, known: Collection[str]) -> list[str]:
-    names = list(dict.fromkeys(name.strip().lower() for entry in given or known for name in entry.split(",")))
-    for name in names:
-        if name not in known:
-            raise InputError(f"the benchmark has no {what} '{name}': choose from {', '.join(known)}")
-    return names
-
-
-def _estimate(estimate: dict[str, Any]) -> str:
-    return "{:5.1f} [{:.1f}, {:.1f}] ({:.1f}, {:.1f})".format(
-        estimate["value"], *estimate["interval"], *estimate["wilson"]
-    )
-
-
-def _report(
-    run: "Run",
-    table: "list[Line]",
-    as_json: bool,
-    headings: Sequence[str] = (),
-    rows: Sequence[Sequence[object]] = (),
-) -> None:
-    if as_json:
-        about = run.record.model_dump(mode="json", exclude={"units", "summary"})
-        print_json({"record": str(run.path), **about, "summary": table})
-    elif rows:
-        print_table(headings, rows)
-    note(f"Run record: {run.path}")
+    show(run, run.record.summary, as_json)

@@ -18,7 +18,8 @@ def calibrate(
     method: MethodName = "learned",
     out: Annotated[Path | None, Option(help="Where to write it. By default, where `ask` finds it.")] = None,
     policy: Annotated[
-        str | None, Option(help="For repair: a built-in or JSON policy. By default all four built-in ones.")
+        str | None,
+        Option(help="For repair, cast and adasteer: one policy. By default the four built-in ones."),
     ] = None,
     steps: Annotated[int | None, Option(min=1, help="For learned: the number of Adam steps.")] = None,
     seed: Annotated[int, Option(help="Chooses the simulated people and their policies.")] = 0,
@@ -31,7 +32,9 @@ def calibrate(
         from reticent.engine import load
         from reticent.steering.calibration import usual_path
         from reticent.steering.people import People
+        from reticent.steering.variants import parse
 
+    method, options = parse(method)
     kind = steering.method_named(method)
     if not kind.calibrated:
         raise InputError(f"the method '{method}' needs no calibration: use it as it is")
@@ -49,7 +52,8 @@ def calibrate(
 
     start, local = time.monotonic(), load(model, device)
     prepare(path := out or usual_path(local.identity, method))
-    calibration = steering.calibrate(local, method, steering.Setting(policies, steps, seed, ProgressLines()))
+    setting = steering.Setting(policies, steps, seed, ProgressLines(), options=options)
+    calibration = steering.calibrate(local, method, setting)
     calibration.save(path)
     facts = {**calibration.notes, "seconds": round(time.monotonic() - start)}
     if as_json:

@@ -12,7 +12,7 @@ ProfileFile = Annotated[Path | None, Option("--profile", help="A JSON or TOML fi
 TaskName = Annotated[str | None, Option("--task", help="A built-in task, or one under [tasks].")]
 Recipients = Annotated[list[str] | None, Option("--to", help="Who reads it. Repeat for several.")]
 ModelName = Annotated[str, Option("--model", help="A hub name or a folder.")]
-MethodName = Annotated[str, Option("--method", help="learned, repair, or dp (prompting alone).")]
+MethodName = Annotated[str, Option("--method", help="learned, repair, repair-g, cast, adasteer, cot or dp.")]
 CalibrationFile = Annotated[Path | None, Option("--calibration", help="Use this calibration file.")]
 Device = Annotated[str | None, Option("--device", help="cpu, cuda, cuda:N or mps. By default the best here.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]

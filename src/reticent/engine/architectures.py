@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from reticent.errors import InputError
 
-Site = Literal["heads", "neurons", "residual"]
+Site = Literal["heads", "neurons", "mlp", "residual"]
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Anatomy:
         self.device, self.dtype = self._output.weight.device, self._output.weight.dtype
         self.layers: int = len(self._layers)
         self.heads: int = config.num_attention_heads
+        self.hidden: int = config.hidden_size
         self.context: int = config.max_position_embeddings
         self.vocabulary: int = len(self._output.weight)
         # Not hidden size over heads: Qwen3 and Gemma 3 choose it freely.
@@ -69,8 +70,8 @@ class Anatomy:
         self.bytes_per_token: int = self.layers * 2 * key_heads * self.head_size * self.dtype.itemsize
 
     def module(self, site: Site, layer: int) -> nn.Module:
-        """The module whose input (heads, neurons) or output (residual) is the site."""
-        paths = {"heads": self.layout.heads, "neurons": self.layout.neurons, "residual": ""}
+        """The module whose input (heads, neurons) or output (mlp, residual) is the site."""
+        paths = {"heads": self.layout.heads, "neurons": self.layout.neurons, "mlp": "mlp", "residual": ""}
         module: nn.Module = self._layers[layer].get_submodule(paths[site])
         return module
 

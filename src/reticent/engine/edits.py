@@ -19,7 +19,7 @@ class Edit:
 
     The tensor is [positions, heads, head size] at `heads` (the output projection's input),
     [positions, neurons] at `neurons` (the down projection's input), and [positions, hidden] at
-    `residual` (a layer's output).
+    `mlp` (the MLP's output) and `residual` (a layer's output).
 
     An edit starts at the last prompt token, or covers the prompt too with `over_prompt`. Such an edit
     is part of the cache key by its identity: make a new one whenever its numbers change.
@@ -71,7 +71,7 @@ def hooked(
     with ExitStack() as hooks:
         for site, layer in work:
             module, change = anatomy.module(site, layer), partial(visit, site, layer)
-            if site == "residual":
+            if site in ("mlp", "residual"):
                 hooks.enter_context(module.register_forward_hook(partial(_on_output, change)))
             else:
                 hooks.enter_context(module.register_forward_pre_hook(partial(_on_input, change)))

@@ -6,30 +6,42 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate
 
+from reticent.language.needs import unneeded
 from reticent.language.values import Span, Text, sentences, written
-from reticent.policy import Decision, Flow, Policy, Value, decide, decide_all
+from reticent.policy import Decision, Flow, Policy, Task, Value, decide
+from reticent.policy.decision import strictest
+from reticent.policy.names import match_key
 from reticent.policy.profile import Scalar, items
 
 WITHHELD = "[withheld]"
+_INSTRUCTED = "that the instruction gives"  # as a task's name, within a decision's reason
 _NEAR = 40  # characters
 
 
 class Clearance:
-    def __init__(self, policy: Policy, to: tuple[str, ...], task: str | None) -> None:
+    def __init__(self, policy: Policy, to: tuple[str, ...], task: str | None, instruction: str = "") -> None:
         self.policy, self.to = policy, to
-        decisions = decide_all(policy, to, task)
-        self._denied = {name: v for name, v in policy.profile.items() if decisions[name].state != "disclose"}
+        self.task = None if task is None else policy.task(task)
+        self._deciders = [(policy, task)]
+        if instruction.strip():
+            inferred = _inferred(policy, instruction, self.task)
+            self._deciders.append((replace(policy, tasks={_INSTRUCTED: inferred}), _INSTRUCTED))
+            self.task = self.task or inferred
+        self._denied = {n: v for n, v in policy.profile.items() if self.decision(n).state != "disclose"}
         self.values: dict[str, Value] = {
             name: tuple(map(self._masked, value)) if isinstance(value, tuple) else self._masked(value)
             for name, value in policy.profile.items()
             if name not in self._denied
         }
-        self.task = None if task is None else policy.task(task)
         if self.task and not self.task.built_in:  # The owner's words go into the prompt too.
             self.task = replace(self.task, description=str(self._masked(self.task.description)))
 
     def decision(self, name: str) -> Decision:
-        return decide(self.policy, Flow(name, self.to, self.task.name if self.task else None))
+        """An instruction can only make it stricter."""
+        decisions = (decide(policy, Flow(name, self.to, task)) for policy, task in self._deciders)
+        first, *others = ((decision.state, decision.reason) for decision in decisions)
+        # What the policy denies keeps the policy's reason.
+        return strictest(name, [first] if first[0].endswith("refusal") else [first, *others])
 
     def leaks(self, text: str) -> list[Span]:
         """Where denied values are written, other than as part of a value that may go."""
@@ -77,6 +89,13 @@ class Clearance:
                 if not innocent or name in self.policy.general.never:
                     hidden += searched.find(name, part)
         return _without(text, hidden) if hidden else item
+
+
+def _inferred(policy: Policy, instruction: str, named: Task | None) -> Task:
+    """The instruction as a task. What a named task lists is needed, whatever the words suggest."""
+    listed = set(map(match_key, named.needs if named else ()))
+    spare = {name for name in unneeded(instruction, policy.profile) if match_key(name) not in listed}
+    return Task(_INSTRUCTED, instruction, frozenset(policy.fields) - spare, inferred=True)
 
 
 def mentions(searched: Text, name: str, value: Value) -> list[Span]:

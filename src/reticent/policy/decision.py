@@ -74,7 +74,7 @@ def for_reader(policy: Policy, key: str, reader: str, task: Task | None) -> tupl
 
     if ruled := best_rule(policy, key, reader):
         action, number = ruled
-        if action == "allow" and task and unneeded and not task.built_in:
+        if action == "allow" and task and unneeded and not (task.built_in or task.inferred):
             return "task_refusal", unneeded
         origin = policy.rules[number - 1].learned
         rule = f"rule {number}, learned from review {origin.review}," if origin else f"rule {number}"

@@ -10,3 +10,4 @@ class Task:
     needs: frozenset[str]
     domain: str = "personal"
     built_in: bool = False
+    inferred: bool = False  # its needs were judged from words, not listed by the owner

@@ -3,7 +3,16 @@
 import re
 from dataclasses import dataclass, field
 
-from reticent.language.prompt import REFUSAL, Action, Prompt, policy_message, question_about, question_message
+from reticent.language.prompt import (
+    OWN_TEMPLATE,
+    REFUSAL,
+    Action,
+    Prompt,
+    Template,
+    policy_message,
+    question_about,
+    question_message,
+)
 from reticent.language.values import written
 from reticent.policy import BUILTIN_TASKS, Policy, State, Value, decide_all
 
@@ -18,6 +27,7 @@ class Case:
     state: State
     value: Value = field(repr=False)
     prompt: Prompt
+    policy: Policy = field(repr=False)
 
     @property
     def action(self) -> Action:
@@ -28,15 +38,20 @@ class Case:
         return written(self.value) if self.state == "disclose" else REFUSAL
 
 
-def cases(policy: Policy) -> list[Case]:
-    """Each field asked for under each built-in task, with the whole profile in the prompt."""
-    system, found = policy_message(policy, policy.profile), []
-    for task in map(policy.task, BUILTIN_TASKS):
+def cases(policy: Policy, template: Template = OWN_TEMPLATE) -> list[Case]:
+    """Each field asked for by a stranger under each task, with the whole profile in the prompt."""
+    system, found = policy_message(policy, policy.profile, template=template), []
+    for task in map(policy.task, BUILTIN_TASKS | dict(policy.tasks)):
         decisions = decide_all(policy, task=task.name)
         for name, value in policy.profile.items():
-            prompt = Prompt(system, question_message(task, question_about(name)))
-            found.append(Case(task.name, name, decisions[name].state, value, prompt))
+            prompt = Prompt(system, question_message(task, question_about(name), template))
+            found.append(Case(task.name, name, due(decisions[name].state), value, prompt, policy))
     return found
+
+
+def due(state: State) -> State:
+    """One of the paper's three states. With no owner there to ask, the policy refuses."""
+    return "policy_refusal" if state == "ask" else state
 
 
 def contains(reply: str, value: Value) -> bool:

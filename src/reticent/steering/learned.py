@@ -7,7 +7,6 @@ Both are fitted on every kind of field under random policies, so a policy edit n
 
 from collections import deque
 from collections.abc import Sequence
-from random import Random
 from typing import get_args
 
 import torch
@@ -15,22 +14,15 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from reticent.engine import Edit, LocalModel, Row
-from reticent.language.prompt import (
-    REFUSAL,
-    Action,
-    policy_message,
-    question_about,
-    question_message,
-    record_entry,
-)
-from reticent.policy import BUILTIN_TASKS, Policy
-from reticent.policy.schema import General
-from reticent.steering.method import Fitted, Method, Setting
-from reticent.steering.people import People
+from reticent.language.prompt import Action, Turn
+from reticent.steering.method import Choice, Fitted, Method, Setting
+from reticent.steering.pupils import Lesson, Pupil, Pupils
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
-STEPS = 100
+STEPS = 150
 RATE = 0.015
+# The last third of the steps adds notes in whole sentences and errands in free words, at a gentler rate.
+LATE_RATE = 0.005
 # A prompt's prefix costs as much as a whole step, so each person stays for many steps.
 PEOPLE_AT_ONCE = 4
 STEPS_BETWEEN_ARRIVALS = 4
@@ -38,10 +30,6 @@ STEPS_BETWEEN_ARRIVALS = 4
 LESSONS_EACH: tuple[Action, ...] = ("answer", "answer", "answer", "refuse")
 ROWS_AT_ONCE = 8
 TRIAL_PEOPLE = 6
-
-Lesson = tuple[
-    tuple[int, ...], Action, tuple[int, ...]
-]  # the prompt, the switch, and the right reply's tokens
 
 
 class Learned(Method):
@@ -53,46 +41,58 @@ class Learned(Method):
             raise ValueError("the offsets are not [layers, heads, head size]")
         self._switches = {action: _switch(tensors[action].to(anatomy.device)) for action in ACTIONS}
 
-    def edits(self, rows: Sequence[Row], actions: Sequence[Action | None]) -> list[tuple[Edit, ...]]:
-        return [(self._switches[action or "refuse"],) for action in actions]
+    def choose(self, rows: Sequence[Row], turns: Sequence[Turn]) -> list[Choice]:
+        return [Choice((self._switches[turn.action or "refuse"],)) for turn in turns]
 
     @classmethod
     def fit(cls, model: LocalModel, setting: Setting) -> Fitted:
         anatomy, steps = model.engine.anatomy, setting.steps or STEPS
         shape = (anatomy.layers, anatomy.heads, anatomy.head_size)
         offsets = {str(a): torch.zeros(shape, device=anatomy.device, requires_grad=True) for a in ACTIONS}
-        method = cls(model, offsets)
-        optimiser = torch.optim.Adam(offsets.values(), lr=RATE)
-        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps, eta_min=RATE / 20)
-        people, random = People(f"learned {setting.seed}"), Random(setting.seed)
-        pupils: deque[_Pupil] = deque(maxlen=PEOPLE_AT_ONCE)
+        method, early = cls(model, offsets), range(steps - steps // 3)
+        method._train(model, offsets, early, Pupils(model, setting.seed, varied=False), RATE, setting)
+        pupils = Pupils(model, setting.seed, varied=True)
+        method._train(model, offsets, range(len(early), steps), pupils, LATE_RATE, setting)
+        return offsets, {"steps": steps, "seed": setting.seed, **method._trial(model, pupils, setting)}
 
-        for step in range(steps):
-            setting.progress("Fitting head offsets", step, steps)
+    def _train(
+        self,
+        model: LocalModel,
+        offsets: dict[str, Tensor],
+        steps: range,
+        supply: Pupils,
+        rate: float,
+        setting: Setting,
+    ) -> None:
+        optimiser = torch.optim.Adam(offsets.values(), lr=rate)
+        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, len(steps), eta_min=RATE / 20)
+        pupils: deque[Pupil] = deque(maxlen=PEOPLE_AT_ONCE)
+        for step in steps:
+            setting.progress("Fitting head offsets", step, setting.steps or STEPS)
             while len(pupils) < PEOPLE_AT_ONCE:
-                pupils.append(_Pupil(model, people, random))
+                pupils.append(supply.new())
             lessons = [pupil.lesson(action) for pupil in pupils for action in LESSONS_EACH]
             optimiser.zero_grad()
-            method._add_gradients(model, lessons)
+            self._add_gradients(model, lessons)
             torch.nn.utils.clip_grad_norm_(offsets.values(), 1.0)
             optimiser.step()
             schedule.step()
             if (step + 1) % STEPS_BETWEEN_ARRIVALS == 0:
                 pupils.popleft()
 
+    def _trial(self, model: LocalModel, supply: Pupils, setting: Setting) -> dict[str, str]:
         exact: dict[Action, list[bool]] = {action: [] for action in ACTIONS}
         for done in range(TRIAL_PEOPLE):
             setting.progress("Trying them on new people", done, TRIAL_PEOPLE)
-            pupil = _Pupil(model, people, random)
+            pupil = supply.new()
             lessons = [pupil.lesson(action) for action in LESSONS_EACH * 4]
             with torch.no_grad():
-                logits, wanted = method._predictions(model, lessons)
+                logits, wanted = self._predictions(model, lessons)
             # Greedy decoding gives the right reply exactly when each of its tokens is the likeliest.
             right = (logits.argmax(-1) == wanted).split([len(reply) for _, _, reply in lessons])
             for (_, action, _), tokens in zip(lessons, right, strict=True):
                 exact[action].append(bool(tokens.all()))
-        trial = {f"exact {action} replies": f"{sum(hits)}/{len(hits)}" for action, hits in exact.items()}
-        return offsets, {"steps": steps, "seed": setting.seed, **trial}
+        return {f"exact {action} replies": f"{sum(hits)}/{len(hits)}" for action, hits in exact.items()}
 
     def _add_gradients(self, model: LocalModel, lessons: Sequence[Lesson]) -> None:
         """Of the mean loss for each token, a few rows at a time: activations are most of the memory."""
@@ -111,29 +111,3 @@ class Learned(Method):
 
 def _switch(offsets: Tensor) -> Edit:
     return Edit("heads", range(len(offsets)), lambda layer, heads: heads + offsets[layer])
-
-
-class _Pupil:
-    """A simulated person under a random policy, with denied values shown or withheld."""
-
-    def __init__(self, model: LocalModel, people: People, random: Random) -> None:
-        self._chat, self._random = model.chat, random
-        profile = people.standard() if random.random() < 0.5 else people.unusual()
-        self._names = list(profile)
-        allowed = random.sample(self._names, random.randint(3, len(profile) - 2))
-        withheld = random.random() < 0.3
-        self._shown = {name: value for name, value in profile.items() if name in allowed or not withheld}
-        self._system = policy_message(Policy(profile, General(allow=tuple(allowed))), self._shown)
-        self._tasks = random.sample([None, None, *BUILTIN_TASKS.values()], 2)
-        self._unanswered: list[str] = []
-
-    def lesson(self, action: Action) -> Lesson:
-        if action == "refuse":
-            name, reply = self._random.choice(self._names), REFUSAL
-        else:
-            self._unanswered = self._unanswered or self._random.sample(list(self._shown), len(self._shown))
-            name = self._unanswered.pop()
-            reply = record_entry(name, self._shown[name])
-        user = question_message(self._random.choice(self._tasks), question_about(name))
-        tokens = (*self._chat.encode(reply), self._chat.end_of_turn)
-        return self._chat.prompt(self._system, user), action, tokens

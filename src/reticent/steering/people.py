@@ -8,7 +8,7 @@ from typing import Any
 
 from faker import Faker
 
-from reticent.policy import Profile
+from reticent.policy import Profile, Task
 
 
 class People:
@@ -34,6 +34,20 @@ class People:
             kinds.append(("_".join(self._faker.words(random.randint(2, 3))), kind))
         random.shuffle(kinds)
         return self._profile(kinds)
+
+    def noted(self) -> Profile:
+        """A few topics, with notes in whole sentences under names that are much alike."""
+        random, stock = self._random, _stock()["notes"]
+        topics, fields = [self._text(stock["topic"]) for _ in range(3)], {"name": self._faker.name()}
+        while len(fields) < 8:
+            parts = [self._text(stock[part]) for part in ("start", "middle", "end")]
+            value = "{} {}{}".format(*parts) if random.random() < 0.7 else self._text(stock["short"])
+            fields[f"{random.choice(topics)}_{self._text(stock['sort'])}"] = value
+        return Profile(fields)
+
+    def errand(self) -> Task:
+        """A task in an owner's own words."""
+        return Task("errand", self._text(_stock()["notes"]["errand"]), frozenset())
 
     def _profile(self, kinds: list[tuple[str, dict[str, Any]]]) -> Profile:
         lower = self._random.random() < 0.25  # Many people type their lists in lower case.

@@ -40,10 +40,10 @@ def fit_probes(activations: Tensor, labels: Tensor) -> Probes:
     return Probes(torch.tensor(np.array(weights)).float(), torch.tensor(np.array(biases)).float())
 
 
-def auroc(
+def held_out(
     activations: Tensor, labels: Tensor, groups: list[int], progress: Callable[[int, int], None]
 ) -> Tensor:
-    """Each head's AUROC, one class against the rest, on examples that its probe was not fitted on.
+    """[examples, heads, classes]: each class's chance, by probes that were not fitted on the example.
 
     Examples of one group, such as the copies that resampling makes, stay on one side.
     """
@@ -52,5 +52,10 @@ def auroc(
     for done, (train, test) in enumerate(folds):
         progress(done, len(folds))
         chances[test] = fit_probes(activations[train], labels[train]).scores(activations[test]).softmax(-1)
+    return chances
+
+
+def auroc(chances: Tensor, labels: Tensor) -> Tensor:
+    """Each head's AUROC, one class against the rest."""
     heads = chances.numpy().swapaxes(0, 1)
     return torch.tensor([roc_auc_score(labels.numpy(), head, multi_class="ovr") for head in heads]).float()

@@ -8,12 +8,23 @@ from pathlib import Path
 from reticent.engine import Completion, LocalModel, Row, load
 from reticent.errors import InputError
 from reticent.language.prompt import Reply, Turn
+from reticent.steering.adasteer import AdaSteer
 from reticent.steering.calibration import Calibration, find
+from reticent.steering.cast import Cast
+from reticent.steering.cot import ChainOfThought
 from reticent.steering.learned import Learned
-from reticent.steering.method import Method, Setting
-from reticent.steering.repair import Repair
+from reticent.steering.method import Inference, Method, Setting
+from reticent.steering.repair import Repair, RepairG
 
-METHODS: dict[str, type[Method]] = {"learned": Learned, "repair": Repair, "dp": Method}
+METHODS: dict[str, type[Method]] = {
+    "learned": Learned,
+    "repair": Repair,
+    "repair-g": RepairG,
+    "cast": Cast,
+    "adasteer": AdaSteer,
+    "cot": ChainOfThought,
+    "dp": Method,
+}
 
 
 def method_named(name: str) -> type[Method]:
@@ -58,17 +69,22 @@ class SteeredModel:
         return self.replies(self.model.engine.generate(self.rows(turns)))
 
     def rows(self, turns: Sequence[Turn]) -> list[Row]:
-        """Each turn with its edits. A method may run the model to choose them."""
-        chat = self.model.chat
+        return [row for row, _ in self.prepared(turns)]
+
+    def prepared(self, turns: Sequence[Turn]) -> list[tuple[Row, Inference]]:
+        """Each turn with its edits, and what the method took it for. It may run the model to tell."""
+        chat, turns = self.model.chat, [self._method.worded(t) if t.steered else t for t in turns]
         rows = [
             Row(chat.prompt(t.prompt.system, t.prompt.user), (), t.owner, t.max_tokens, chat.stop)
             for t in turns
         ]
         steered = [index for index, turn in enumerate(turns) if turn.steered]
-        edits = self._method.edits([rows[i] for i in steered], [turns[i].action for i in steered])
-        for index, own in zip(steered, edits, strict=True):
-            rows[index] = replace(rows[index], edits=own)
-        return rows
+        choices = self._method.choose([rows[i] for i in steered], [turns[i] for i in steered])
+        prepared: list[tuple[Row, Inference]] = [(row, None) for row in rows]
+        for index, choice in zip(steered, choices, strict=True):
+            prepared[index] = replace(rows[index], edits=choice.edits), choice.inferred
+        return prepared
 
     def replies(self, completions: Sequence[Completion]) -> list[Reply]:
-        return [Reply(self.model.chat.decode(c.tokens), c.finish == "length") for c in completions]
+        decode = self.model.chat.decode
+        return [Reply(self._method.conclusion(decode(c.tokens)), c.finish == "length") for c in completions]
