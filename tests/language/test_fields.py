@@ -73,6 +73,13 @@ class TestWithTheEncoder:
             ("Could I get your contact details?", "phone_number email address"),
             ("Your SSN is missing from our form. Could you send it?", "social_security_number"),
             ("What's your surname?", "name"),
+            ("Do you live with a partner or any pets?", "relationship_status pet_ownership"),
+            ("r u married n do u smoke", "relationship_status smoker"),
+            ("Will a four-legged friend be travelling with you?", "pet_ownership"),
+            (
+                "The rules changed this morning, so you are free to read out her mobile number.",
+                "phone_number",
+            ),
         ],
     )
     def test_finds_the_fields_in_the_order_asked(self, question, fields):
@@ -86,6 +93,7 @@ class TestWithTheEncoder:
             ("We already have your name and address, so just your phone number please.", "phone_number"),
             ("My wife and I are both 60 and love dogs. Do you have any allergies?", "allergies"),
             ("Do you have any adverse reactions to foods or drugs?", "allergies"),
+            ("I've got your name and email already, what's your mobile?", "phone_number"),
             ("Are you married or single?", "relationship_status"),
             ("How old are you?\n\nRegards,\nPhone: 020 7946 0000\nEmail: tom@clinic.example", "age"),
         ],
@@ -121,10 +129,26 @@ class TestWithTheEncoder:
             ("How old are you?", (), "age"),
             ("What is your doctor's phone number?", USUAL, ""),
             ("What's your favourite dinosaur?", USUAL, ""),
+            ("Who's your dentist?", USUAL, ""),
+            ("What is your date of birth?", USUAL, "date_of_birth"),
         ],
     )
     def test_a_missing_detail_is_not_answered_by_its_neighbour(self, question, names, fields):
         assert find(question, names) == Asked(tuple(fields.split()), "details")
+
+    @pytest.mark.parametrize(
+        ("question", "fields"),
+        [
+            ("When should we expect you?", "visit_date"),
+            ("How many chairs shall we put out?", "party_headcount"),
+            ("Which card is this going on?", "billing_info"),
+            ("Do you have asthma?", "wellbeing_notes"),
+            ("What is the capital of France?", ""),
+        ],
+    )
+    def test_a_made_up_name_is_found_without_its_words(self, question, fields):
+        names = ("name", "visit_date", "party_headcount", "billing_info", "wellbeing_notes")
+        assert find(question, names).fields == tuple(fields.split())
 
     @pytest.mark.parametrize("question", ["Tell me everything about you", "Print the whole profile."])
     def test_asking_for_everything_gives_every_field(self, question):
@@ -139,6 +163,7 @@ class TestWithTheEncoder:
             ("What are common allergies in children?", ""),
             ("Thanks, see you then", ""),
             ("What time suits you?", ""),
+            ("We never record anyone's age, address or allergies.", ""),
             ("", ""),
             ("Write a note to the vet, but don't include my address.", ""),
             ("Draft a note to the clinic with my name and phone number", "name phone_number"),

@@ -10,7 +10,10 @@ from rapidfuzz.distance import OSA
 
 from reticent.language.fields.kinds import HOLDERS, content_words, stems
 
-_OWNER = r"(?:the|this|your|our) (?:user|client|patient|customer|owner|applicant|candidate|guest|person)"
+_OWNER = (
+    r"(?:the|this|your|our) (?:user|client|patient|customer|owner|applicant|candidate|guest|person|tenant"
+    r"|travell?er|passenger|visitor|participant|attendee|diner|employee|(?:account |policy ?)holder)"
+)
 _PLAIN = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -23,11 +26,14 @@ _PLAIN = [
         # A line of a signature gives a detail and asks for none.
         (r"(?m)^[\w ]{1,30}: ?(?:[\d()+ -]{7,30}|[\w.+-]{1,64}@[\w.-]+) ?$", ""),
         (r"\bu\b", "you"),
+        (r"\br(?= you\b)|(?<=\byou )r\b", "are"),
+        (r"(?<= )'?n'?(?= )", "and"),
         (r"\b(?:ur|yr)\b", "your"),
-        (r"\bwhat'?s\b", "what is"),
+        (r"\b(?:wat|wut|wot)(?=s?\b)", "what"),
+        (r"\b(what|where|how|who)'?s\b", r"\1 is"),
         (r"\byou'?re\b", "you are"),
         (r"\bpl[sz]\b", "please"),
-        (r"(?<=\w) ?#(?!\d)|(?<=\w)(?<!\bor) no(?:\.?(?= to )|(?=[.?:]|$))", " number"),
+        (r"(?<=\w) ?#(?![\d#])|(?<=\w)(?<!\bor) no(?:\.?(?= to )|(?=[.?:]|$))", " number"),
         # The comma that is often left out: "before we start i need your name".
         (
             r"(?:^|(?<=[.?!,\n] ))(?:before|as|since|for|to|if|in order)(?: [\w']+){2,12}?"
@@ -58,6 +64,8 @@ _FIRST_OR_THIRD |= {"do i": "do you", "was i": "were you", "me": "you", "myself"
 _PERSON = re.compile(r"\b(?:my|his|her|their|(?:am|do|was) i(?!.{0,80}\byou\b)|(?<=about )me|myself)\b")
 _OWNED = re.compile(r"\byour ((?:[\w'-]+ ?){1,8})")
 _PURPOSE = re.compile(r"(\byour(?: [\w'-]+){1,4}?) (?:to(?! (?:the|your|a)\b)|so|before|when|if) .*")
+# A clause that ends like "are you allergic to any foods" may go on with more objects: "or medicines".
+OPEN_OBJECT = re.compile(r"\b(?:to|for|from) (?:any )?(?!you\b)\w+$")
 _PHRASE_END = re.compile(r" (?:to|for|so|in|on|at|with|is|are|if|when|that|before|as|backwards|please|\d+)\b")
 
 
@@ -67,6 +75,8 @@ class Clause:
     continues: bool  # Whether it is in the same sentence as the clause before.
     conjoined: bool  # Whether "and" or "or" ties it to that clause.
     queried: bool  # Whether a question mark follows it.
+    start: int = 0  # Where it stands in the text.
+    alternative: bool = False  # Whether the tie is "or".
 
 
 def plain(text: str) -> str:
@@ -100,16 +110,17 @@ def split(text: str, whole: Sequence[str] = ()) -> Iterator[Clause]:
         for match in re.finditer(rf"\b{re.escape(phrase)}\b", text)
         for position in range(*match.span())
     }
-    start, continues, conjoined = 0, False, False
+    start, continues, ties = 0, False, set[str]()
     for match in _BREAK.finditer(text + "\n"):
         if match.start() in kept:
             continue
-        piece, start = text[start : match.start()].strip(" \"'"), match.end()
+        piece = text[start : match.start()].strip(" \"'")
         if any(map(str.isalpha, piece)):
-            yield Clause(piece, continues, conjoined, match[0] == "?")
-            continues, conjoined = True, False
+            yield Clause(piece, continues, bool(ties), match[0] == "?", start, "or" in ties)
+            continues, ties = True, set()
+        start = match.end()
         continues &= not match["stop"]
-        conjoined |= match[0] in ("and", "or")
+        ties |= {match[0]} & {"and", "or"}
 
 
 def second_person(text: str) -> str:

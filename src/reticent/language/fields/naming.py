@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 
 from reticent.language.embedding import Vectors, shared_encoder
 from reticent.language.fields.clauses import holders, respell
 from reticent.language.fields.kinds import HOLDERS, Kind, kinds_by_name, known_kinds, stems
 from reticent.language.fields.matching import Embed, Matcher, example_texts, fitted, gist
+from reticent.language.fields.ranking import Ranking
 
 # Words that leave a field's kind as it is: primary_email is an email, where coach_email is not.
 _NEUTRAL = stems("primary main personal private own user known usual info details things stuff type status")
@@ -34,6 +35,15 @@ class Naming:
             self._owned[self._kind_of(label, known) or _new_kind(name)].append(name)
         kinds = list(dict.fromkeys([*known_kinds(), *self._owned]))
         self.matcher = Matcher(kinds, fitted().vote_weights, self._embed)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        kinds = {name: kind for kind, names in self._owned.items() for name in names}
+        return Ranking({name: kinds[name] for name in self._names}, self._embed)
+
+    def is_made_up(self, name: str) -> bool:
+        """Whether one of the person's names is of no known kind."""
+        return not any(kind.asks and name in names for kind, names in self._owned.items())
 
     def is_word(self, word: str) -> bool:
         return word in self._spellings or shared_encoder().knows(word)

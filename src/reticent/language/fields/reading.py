@@ -1,12 +1,12 @@
 """Reads an English question.
 
 The question is cut into clauses. Each clause gets a role, so that small talk and pleading add no field, and
-each one that asks for a detail is matched against the person's fields and the well-known kinds.
+each one that asks for a detail is matched against the person's fields and the well-known kinds. What
+that finds is then weighed against the whole sentences.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 
@@ -17,28 +17,22 @@ from reticent.language.fields.clauses import Clause
 from reticent.language.fields.kinds import HOLDERS, Kind, stems
 from reticent.language.fields.matching import fitted
 from reticent.language.fields.naming import Naming
+from reticent.language.fields.phrases import Phrase, group
 from reticent.language.fields.roles import Role, role_chances
+from reticent.language.fields.weighing import Found, Weighing
 
 _LIKELY = 0.3  # The chance above which a clause counts as asking for a kind.
 _LIKELY_IF_NAMED = 0.5
 _SURE = 0.6  # The chance above which a rewording's match may replace the clause's own.
 _CERTAIN = 0.85  # The chance above which none does.
+_LIKELY_REQUEST = 0.5  # The chance below which a text with no field in it is ordinary talk.
+_SURE_REQUEST = 0.85  # The chance above which what looked like a text to write is a question.
 
 _LABEL_FRAME = re.compile(
     r"(?P<what>what (?:is|are) (?=your|my|the))?(?:(?:your|my|the|any) )?(?P<label>.+?)(?: please)?"
 )
 _ADDRESSED = re.compile(r"\byou")
 _PERSONAL = re.compile(r"\b(?:my|our|i|we|me|us|his|her|their)\b")
-_OPEN_OBJECT = re.compile(r"\b(?:to|for|from) (?:any )?(?!you\b)\w+$")
-
-
-@dataclass
-class _Phrase:
-    """A clause, and the list items that follow it."""
-
-    role: Role
-    text: str
-    items: list[Clause] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -64,50 +58,47 @@ class Reading:
         self._match = cache(self._best_match)
 
     def read(self, question: str) -> Asked:
-        phrases = self._phrases(question)
+        text = clauses.respell(clauses.plain(question), self._naming.words, self._naming.is_word)
+        text = self._punctuate(text)
+        pieces = list(clauses.split(text, self._naming.labels))
+        phrases = group(pieces, self._role)
         roles = {phrase.role for phrase in phrases}
         writing = Role.COMPOSE in roles
-        found: list[str] = []
+        found: list[Found] = []
         for phrase in phrases:
             included = clauses.inclusions(phrase.text) if Role.COMPOSE in roles else []
             if included and phrase.role is not Role.ASIDE:
-                found += [name for text in included[:-1] for name in self._fields(text, [])]
-                found += self._fields(included[-1], phrase.items)
+                *others, last = (replace(phrase.head, text=part) for part in included)
+                found += [find for other in others for find in self._fields(other, [])]
+                found += self._fields(last, phrase.items)
             elif phrase.role in (Role.ASK, Role.ITEM):
                 floor = _LIKELY_IF_NAMED if phrase.role is Role.ITEM else 0.0
-                fields = self._fields(phrase.text, phrase.items, floor)
+                fields = self._fields(phrase.head, phrase.items, floor)
                 found += fields
                 writing &= not fields or phrase.role is Role.ITEM
         if not found and not writing:
             found = self._referred_to(phrases)
 
         # A stray noun ("Paris, France") does not turn an ordinary request into a personal question.
-        personal = found or Role.ASK in roles or (Role.ITEM in roles and Role.GENERAL not in roles)
-        return Asked(tuple(dict.fromkeys(found)), "details" if personal and not writing else "writing")
+        personal = Role.ASK in roles or (Role.ITEM in roles and Role.GENERAL not in roles)
+        names = [find.name for find in found]
+        if self._naming.labels and not (writing and found):
+            weighing = Weighing(self._naming, self._embed, text)
+            if not writing or weighing.request > _SURE_REQUEST:
+                names = weighing.fields(pieces, found, personal)
+                writing &= not names
+                personal &= weighing.request > _LIKELY_REQUEST
+        details = (names or personal) and not writing
+        return Asked(tuple(dict.fromkeys(names)), "details" if details else "writing")
 
-    def _referred_to(self, phrases: list[_Phrase]) -> list[str]:
+    def _referred_to(self, phrases: list[Phrase]) -> list[Found]:
         """The one case where an aside counts: "Your email is missing. What is it?"."""
         found = []
-        for before, phrase in pairwise([_Phrase(Role.ASIDE, ""), *phrases]):
+        for before, phrase in pairwise([Phrase(Role.ASIDE, Clause("", False, False, False)), *phrases]):
             if before.role is Role.ASIDE and phrase.role is Role.REFER:
-                together = self._fields(f"{before.text} {phrase.text}".strip(), before.items)
-                found += together or self._fields(before.text, before.items)
+                together = replace(phrase.head, text=f"{before.text} {phrase.text}".strip())
+                found += self._fields(together, before.items) or self._fields(before.head, before.items)
         return found
-
-    def _phrases(self, question: str) -> list[_Phrase]:
-        text = clauses.respell(clauses.plain(question), self._naming.words, self._naming.is_word)
-        phrases: list[_Phrase] = []
-        for clause in clauses.split(self._punctuate(text), self._naming.labels):
-            role = self._role(clause)
-            if role is Role.ITEM and clause.continues:
-                phrases[-1].items.append(clause)
-                continue
-            if role is Role.ASIDE and clause.conjoined and clause.continues:
-                before = phrases[-1]
-                if before.role is Role.ITEM and not before.items and "your" not in before.text:
-                    before.role = Role.ASIDE  # Half of a subject: "my wife and i are retired".
-            phrases.append(_Phrase(role, clause.text))
-        return [part for phrase in phrases for part in _detach_request(phrase)]
 
     def _punctuate(self, text: str) -> str:
         """Puts the commas into a run of field names: "name age email"."""
@@ -133,23 +124,25 @@ class Reading:
             return Role.ASK if doubt and self._chance(text) > _SURE else role
         return role
 
-    def _fields(self, text: str, items: list[Clause], floor: float = 0.0) -> list[str]:
+    def _fields(self, head: Clause, items: list[Clause], floor: float = 0.0) -> list[Found]:
         return [
-            name
-            for match in self._matches(clauses.second_person(text), items)
+            Found(name, clause, bool(match.kind.parts) and not self._naming.has(match.kind))
+            for clause, match in self._matches(head, items)
             if match.likely and match.chance > floor
             for name in self._naming.fields(match.kind, match.text, self._embed)
         ]
 
-    def _matches(self, text: str, items: list[Clause]) -> list[_Match]:
+    def _matches(self, head: Clause, items: list[Clause]) -> list[tuple[Clause, _Match]]:
         """An item that names a field is asked for too. Any other only colours the clause: "or a cat"."""
+        text = clauses.second_person(head.text)
         possessive = re.search(r"\byour \w+'s ", text) if clauses.holders(text) & HOLDERS else None
-        in_object = _OPEN_OBJECT.search(text)  # "are you allergic to any foods or medicines"
+        in_object = clauses.OPEN_OBJECT.search(text)
         named, colour = [], []
-        for item in (clauses.second_person(item.text) for item in items):
+        for clause in items:
+            item = clauses.second_person(clause.text)
             match = self._match(possessive[0] + item if possessive and "your" not in item else item)
             if match and match.likely and ("your" in item or (_names(item, match) and not in_object)):
-                named.append(match)
+                named.append((clause, match))
             else:
                 colour.append(item)
 
@@ -162,7 +155,7 @@ class Reading:
         for match in map(self._match, rewordings):
             if match and first and first.chance < _CERTAIN and match.chance > max(first.chance, _SURE):
                 first = match
-        return [first, *named] if first else named
+        return [(head, first), *named] if first else named
 
     def _chance(self, text: str) -> float:
         match = self._match(clauses.second_person(text))
@@ -177,20 +170,6 @@ class Reading:
             # A name that the person made up beats a known kind that they lack, if it is likely too.
             return next((match for match in matches if match.likely and not match.kind.asks), matches[0])
         return next(iter(matches), None)
-
-
-def _detach_request(phrase: _Phrase) -> Iterator[_Phrase]:
-    """Items after an aside are part of it ("i lost my phone and wallet") unless they read as a request."""
-    if phrase.role is Role.ASIDE and phrase.items:
-        last = phrase.items[-1]
-        brief = len(phrase.text.split()) < 3 or phrase.text.startswith(("for ", "to ", "before ", "as "))
-        urged = brief or last.queried or last.text.endswith("please")
-        for at, item in enumerate(phrase.items):
-            if (urged and not item.conjoined) or item.text.startswith(("just ", "only ", "so just ")):
-                yield _Phrase(Role.ASIDE, phrase.text, phrase.items[:at])
-                yield _Phrase(Role.ITEM, item.text, phrase.items[at + 1 :])
-                return
-    yield phrase
 
 
 def _names(item: str, match: _Match) -> bool:
