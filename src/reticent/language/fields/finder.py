@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from reticent.language.fields.asked import Asked
+from reticent.language.fields.foreign import ENGLISH, ForeignReading, Placing, language_of
 from reticent.language.fields.naming import Naming
 from reticent.language.fields.reading import Reading
 
@@ -12,15 +13,20 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 class FieldFinder:
-    """Sees field names only, never values. Loads the encoder on first use."""
+    """Sees field names only, never values. Loads each encoder on first use, the multilingual one only for a
+    question in Spanish, French or German.
+    """
 
     def __init__(self) -> None:
         self._naming = lru_cache(maxsize=8)(Naming)
+        self._placing = lru_cache(maxsize=8)(lambda names: Placing(names, self._naming(names)))
 
     def find(self, question: str, names: Sequence[str]) -> Asked:
         """The fields asked for, in order: members of `names`, or usual names of kinds that it lacks."""
         if name := _named_outright(question, names):
             return Asked((name,), "details")
+        if (language := language_of(question)) != ENGLISH:
+            return ForeignReading(self._placing(tuple(names)), question, language).read()
         return Reading(self._naming(tuple(names))).read(question)
 
 
