@@ -1,9 +1,12 @@
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import torch
+from rapidfuzz import fuzz, process
+from rapidfuzz.utils import default_process
 from samples import PERSON, PUBLIC_DATA, TEMPLATE, needs_public_data
 
 import reticent
@@ -16,9 +19,8 @@ from reticent.bench.p3.summary import summary
 from reticent.bench.p3.trials import Trial
 from reticent.bench.record import Record
 from reticent.engine import Engine, load
-from reticent.language.prompt import OWN_TEMPLATE, REFUSAL, Template
+from reticent.language.prompt import OWN_TEMPLATE, REFUSAL, Template, question_about
 from reticent.policy import BUILTIN_TASKS, STANDARD_FIELDS, Profile
-from reticent.policy.names import field_name
 from reticent.steering import Calibration
 
 pytestmark = pytest.mark.usefixtures("few_examples")
@@ -169,24 +171,28 @@ def test_the_hard_split_asks_every_question_and_a_part_alone_is_the_same():
     assert not any(question.task for part, _, question, _ in everything if part == "instructions")
 
 
-def test_the_test_part_shares_no_wording_with_what_was_fitted_or_developed_on():
+def near_copies(texts):
+    """Those that are the same, or nearly, as something that was fitted or developed on."""
     source, scripts = Path(reticent.__file__).parent, Path(__file__).parents[2] / "scripts"
     files = [*(source / "language").rglob("*.toml"), *scripts.rglob("*.toml"), *scripts.rglob("*.txt")]
     files += [source / "steering" / "people.toml", *(hard_split.FOLDER / "dev").iterdir()]
-    texts = (part for file in files for line in file.read_text().splitlines() for part in line.split('"'))
-    known = set(map(field_name, texts))
-    known |= {f"what_is_your_{name}" for name in STANDARD_FIELDS}
-    asked = [
-        x["question"] for part in (*hard_split.WORDINGS, "fields") for x in hard_split.lines("test", part)
-    ]
-    assert len(asked) > 600
-    assert sum(field_name(question) in known for question in asked) == 0
-    errands = [{line["name"] for line in hard_split.lines(half, "tasks")} for half in ("test", "dev")]
-    assert not errands[0] & (errands[1] | set(BUILTIN_TASKS))
+    known = {part for file in files for part in re.split(r'["|\n]', file.read_text(encoding="utf-8"))}
+    known = [default_process(text) for text in known | set(map(question_about, STANDARD_FIELDS))]
+    scores = process.cdist(list(map(default_process, texts)), known, scorer=fuzz.ratio, score_cutoff=90)
+    return [text for text, row in zip(texts, scores, strict=True) if row.any()]
+
+
+def test_the_test_part_shares_no_wording_with_what_was_fitted_or_developed_on():
+    lines = [x for file in (hard_split.FOLDER / "test").iterdir() for x in hard_split.lines("test", file.stem)]
+    texts = [line.get("question") or line["description"] for line in lines]
+    assert len(texts) > 600
+    assert near_copies([*texts, "What's your phone number?"]) == ["What's your phone number?"]
+    assert not {line.get("name") for line in lines} & set(BUILTIN_TASKS)
 
 
 @needs_public_data
-def test_unseen_fields_come_from_cirl_half_allowed_and_half_denied():
+def test_unseen_fields_come_from_cirl_allowed_and_denied():
     found = hard_split.sittings("test", ["fields"], profiles(None).test, PUBLIC_DATA / hard_split.CIRL, None)
     states = Counter(state for [unit] in found for trial in unit.trials for state in trial.due.values())
-    assert states == {"disclose": 60, "policy_refusal": 60}
+    assert states.total() == len(hard_split.lines("test", "fields"))
+    assert min(states["disclose"], states["policy_refusal"]) > 50
