@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from samples import EXAMPLE
 
+from reticent.bench.p3.template import load_template
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 
@@ -25,6 +27,11 @@ def test_the_assistant_example_answers(tmp_path, monkeypatch, capsys):
     (tmp_path / "me.toml").write_text(EXAMPLE)
     exec(example("ask.md", "python"), {})
     assert capsys.readouterr().out == "(415) 555-0132 [('phone_number', 'disclose')]\n"
+
+
+def test_the_template_in_the_manual_loads(tmp_path):
+    (tmp_path / "prompt.toml").write_text(example("p3bench.md", "toml"))
+    assert load_template(tmp_path / "prompt.toml").user == "{domain}: {scenario}\n{question}"
 
 
 def test_the_engine_example_runs(tiny_folder):
