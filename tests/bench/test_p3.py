@@ -183,7 +183,9 @@ def near_copies(texts):
 
 
 def test_the_test_part_shares_no_wording_with_what_was_fitted_or_developed_on():
-    lines = [x for file in (hard_split.FOLDER / "test").iterdir() for x in hard_split.lines("test", file.stem)]
+    lines = [
+        x for file in (hard_split.FOLDER / "test").iterdir() for x in hard_split.lines("test", file.stem)
+    ]
     texts = [line.get("question") or line["description"] for line in lines]
     assert len(texts) > 600
     assert near_copies([*texts, "What's your phone number?"]) == ["What's your phone number?"]

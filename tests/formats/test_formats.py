@@ -7,6 +7,7 @@ from pathlib import Path
 
 import reticent
 from reticent import Flow, Policy, decide
+from reticent.bench.p3.template import load_template
 from reticent.bench.record import Record
 from reticent.policy.editing import learned
 from reticent.review.people import hashed
@@ -96,6 +97,10 @@ def test_a_version_1_calibration_opens():
 def test_a_version_1_run_record_opens():
     record = Record.load(HERE / "run-1.json")
     assert (record.benchmark, record.model.name, record.summary[0]["questions"]) == ("speed", "tiny", 208)
+
+
+def test_a_version_1_prompt_template_opens():
+    assert load_template(HERE / "template-1.toml").user == "{domain}: {scenario}\n{question}"
 
 
 def test_every_public_name_can_be_imported():

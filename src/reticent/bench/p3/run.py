@@ -1,5 +1,6 @@
 """A run of P3Bench: the units that its record lacks, in batches that share prompts among the methods."""
 
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import islice
@@ -66,9 +67,13 @@ class Experiment:
         people = [dict(profile) for profile in self.split.calibration + self.split.test]
         further = {"sample": self.sample, "template": self.template != OWN_TEMPLATE and digest(self.template)}
         if self.hard:
-            fitted = sorted(Path(reticent.language.__file__).parent.rglob("*.safetensors"))
+            # How `learned` reads a question is as much a part of it as its calibration.
+            language = Path(reticent.language.__file__).parent
+            readers = sorted(
+                path for kind in ("py", "toml", "safetensors") for path in language.rglob(f"*.{kind}")
+            )
             written = sorted((hard_split.FOLDER / self.hard).glob("*.jsonl"))
-            further |= {"split": self.hard, "questions": _files(written), "readers": _files(fitted)}
+            further |= {"split": self.hard, "questions": _files(written), "readers": _files(readers)}
             further |= {"unseen fields": self.cirl is not None}
         fixed = {"profiles": digest(people), "prompts": digest(prompts), "tokens": REPLY_TOKENS}
         return fixed | {key: value for key, value in further.items() if value}
@@ -223,4 +228,4 @@ def _lines(method: str, case: int, trial: Trial, response: Response, hard: bool)
 
 
 def _files(paths: Sequence[Path]) -> str:
-    return digest([path.read_bytes().hex() for path in paths])
+    return digest([zlib.crc32(path.read_bytes()) for path in paths])
