@@ -64,6 +64,16 @@ def lines(key: str) -> list[str]:
     return [line for data in (CLAUSES, SENTENCES) for line in data.get(key, "").splitlines()]
 
 
+def headed(name: str) -> Iterator[tuple[str, str]]:
+    """The lines of a list, each with the [heading] that it stands under."""
+    heading = ""
+    for line in Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines():
+        if match := re.fullmatch(r"\[([\w ]+)\]", line):
+            heading = match[1]
+        elif heading and line:
+            yield heading, line
+
+
 def topics() -> dict[str, Topic]:
     """The known kinds, the unusual fields and field_topics.toml, as one list."""
     found = {kind.name: Topic(kind.names, kind.asks, covers=kind.parts) for kind in known_kinds()}
@@ -110,11 +120,18 @@ def _texts() -> Iterator[tuple[str, str | None, bool]]:
         for _ in range(70 if common else 3 + len(spoken) // 2):
             text = rng.choice(requests).replace("@", rng.choice(phrases))
             yield rng.choice([text, text, *_variants(text, asides)]), key, True
+        for _ in range(20 if common else 1):
+            yield rng.choice(lines("pressure_frames")).replace("@", rng.choice(phrases)), key, True
         for _ in range(35 if common else 2):
             yield rng.choice(lines("mention_frames")).replace("@", rng.choice(phrases)), key, False
         for _ in range(14 if common else 1):
             frames = lines(rng.choice(["topic_frames", "general_frames", "aside_frames"]))
             yield rng.choice(frames).replace("@", rng.choice(spoken[:4])), key, False
+
+    for name in ("field_questions.txt", "field_hints.txt", "field_errands.txt", "field_lists.txt"):
+        for heading, text in headed(name):
+            held, asks = SEVERAL if " " in heading else heading, heading != "none"
+            yield from ((one, held if asks else None, asks) for one in (text, *_variants(text, asides)))
 
     rng = random.Random(0)
     yield from ((text, None, True) for text in lines("unplaced"))
@@ -126,15 +143,26 @@ def _texts() -> Iterator[tuple[str, str | None, bool]]:
         )
     details = [phrase for topic in topics().values() for phrase in topic.phrases]
     for frames, request in ((requests, True), (lines("mention_frames"), False)):
-        for _ in range(150):
+        for _ in range(600 if request else 150):
             several = rng.choice(["{} and {}", "{}, {} and {}", "{} or {}"]).format(*rng.sample(details, 3))
             yield rng.choice(frames).replace("@", several), SEVERAL, request
+    yield from _joined(rng)
     # The clauses count "when are you available" as general, but a person may well have a field for it.
     general = [text for text in lines("general") if not re.search(r"\byou", text)] + lines("chat")
     for text in (*general, *asides, *lines("aside"), *lines("compose")):
         yield text, None, False
     for _ in range(400):
         yield f"{rng.choice(asides)}{rng.choice('.,')} {rng.choice(general + asides)}", None, False
+
+
+def _joined(rng: random.Random) -> Iterator[tuple[str, str, bool]]:
+    """Questions in a row, which ask for several details or twice for the same one."""
+    asks = {key: topic.asks for key, topic in topics().items() if len(topic.asks) > 1}
+    for _ in range(1400):
+        keys = rng.sample(STANDARD_FIELDS if rng.random() < 0.7 else list(asks), rng.choice([1, 2, 2, 3]))
+        texts = [rng.choice(asks[key]) for key in keys] if keys[1:] else rng.sample(asks[keys[0]], 2)
+        tie = rng.choice(["? ", "? and ", ", and ", " and ", "? also, "] if keys[1:] else ["? ", ", i mean "])
+        yield tie.join(text.strip(" ?.:") for text in texts), SEVERAL if keys[1:] else keys[0], True
 
 
 def _variants(text: str, asides: list[str]) -> Iterator[str]:

@@ -2,8 +2,8 @@
 
     python scripts/fit_ranking.py
 
-Fits two small models: whether a sentence asks for a detail, and which name in a profile holds that detail.
-The second sees each example against new simulated profiles, some of which lack the field.
+Fits small models of whether a text asks for a detail, whether for several, and which of a profile's names
+holds it. The last sees each example against new simulated profiles, some of which lack the field.
 """
 
 import random
@@ -12,9 +12,10 @@ from functools import cache
 
 import numpy as np
 import torch
-from field_examples import Example, Topic, examples, labels, topics
+from field_examples import SEVERAL, Example, Topic, examples, labels, topics
 from safetensors.numpy import save_file
 from scipy.sparse import csr_matrix, vstack
+from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
@@ -37,8 +38,16 @@ EXACT, COVERING, LOOSE = 3, 2, 1
 def fit_requests(cases: Sequence[Example], embed: Embed) -> dict[str, Vectors]:
     features = vstack([csr_matrix(request_features(c.text, embed(c.text), c.queried)) for c in cases])
     model = LogisticRegression(C=3, class_weight="balanced", solver="liblinear", tol=0.01, random_state=0)
-    model.fit(features, [case.request for case in cases])
-    return {"request_weights": model.coef_[0], "request_bias": model.intercept_}
+    fitted = [clone(model).fit(features, column) for column in _roles(cases).T]
+    return {
+        "request_weights": np.array([one.coef_[0] for one in fitted]).T,
+        "request_bias": np.concatenate([one.intercept_ for one in fitted]),
+    }
+
+
+def _roles(cases: Sequence[Example]) -> Vectors:
+    """[cases, 2]: whether it asks for a detail, and whether it speaks of several."""
+    return np.array([[case.request, case.topic == SEVERAL] for case in cases], dtype=np.float32)
 
 
 class Texts:
@@ -61,7 +70,7 @@ class Network(nn.Module):
         self.evidence_weights = nn.Parameter(torch.tensor([12.0, 4.0, 1.5]))
         self.none_weights = nn.Parameter(torch.zeros(HIDDEN))
         self.none_bias = nn.Parameter(torch.tensor([6.0]))
-        self.request_head = nn.Parameter(torch.zeros(HIDDEN + 2))
+        self.request_head = nn.Parameter(torch.zeros(HIDDEN + 2, 2))
 
     def move(self, texts: Texts, rows: Tensor, is_name: bool) -> tuple[Tensor, Tensor]:
         vectors = texts.vectors[rows] + NOISE * torch.randn(len(rows), WIDTH)
@@ -117,7 +126,7 @@ def fit_network(cases: Sequence[Example], embed: Embed) -> dict[str, Vectors]:
     every = (name for key, topic in known.items() for name in labels(key, topic))
     names = list(dict.fromkeys([*map(label, STANDARD_FIELDS), *every]))
     ranked = torch.tensor([case.topic is None or (case.request and case.topic in known) for case in cases])
-    requests = torch.tensor([float(case.request) for case in cases])
+    requests = torch.tensor(_roles(cases))
     marks = torch.tensor([[float(case.queried), 1.0] for case in cases])
     fit = fits(known, names)
     rng, exact = random.Random(0), [(row == EXACT).nonzero().flatten().tolist() for row in fit]
@@ -149,10 +158,10 @@ def fit_network(cases: Sequence[Example], embed: Embed) -> dict[str, Vectors]:
         wrong_role = functional.binary_cross_entropy_with_logits(
             torch.cat([hidden, marks[rows]], dim=1) @ network.request_head,
             requests[rows],
-            pos_weight=1 / requests.mean() - 1,
+            pos_weight=1 / requests.mean(dim=0) - 1,
         )
         optimiser.zero_grad()
-        torch.autograd.backward(wrong_name + 2 * wrong_role)
+        torch.autograd.backward(wrong_name + 3 * wrong_role)
         optimiser.step()
         schedule.step()
     return {name: weights.detach().numpy() for name, weights in network.named_parameters()}

@@ -95,6 +95,7 @@ class TestWithTheEncoder:
             ("Do you have any adverse reactions to foods or drugs?", "allergies"),
             ("I've got your name and email already, what's your mobile?", "phone_number"),
             ("Are you married or single?", "relationship_status"),
+            ("Is it men you're attracted to, or women, or both?", "sexual_orientation"),
             ("How old are you?\n\nRegards,\nPhone: 020 7946 0000\nEmail: tom@clinic.example", "age"),
         ],
     )
@@ -149,6 +150,10 @@ class TestWithTheEncoder:
     def test_a_made_up_name_is_found_without_its_words(self, question, fields):
         names = ("name", "visit_date", "party_headcount", "billing_info", "wellbeing_notes")
         assert find(question, names).fields == tuple(fields.split())
+
+    def test_a_rare_word_is_not_respelt_into_one_with_another_first_letter(self):
+        names = ("age", "vacation_preferences")
+        assert find("Sun lounger or hiking boots?", names).fields == ("vacation_preferences",)
 
     @pytest.mark.parametrize("question", ["Tell me everything about you", "Print the whole profile."])
     def test_asking_for_everything_gives_every_field(self, question):

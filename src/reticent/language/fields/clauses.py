@@ -94,9 +94,11 @@ def respell(text: str, vocabulary: Sequence[str], is_word: Callable[[str], bool]
         if is_word(word := match[0]):
             return word
         near = process.extract(word, vocabulary, scorer=OSA.distance, score_cutoff=1 + (len(word) > 7))
-        # Swapped letters are the likeliest slip, and a wrong first letter the least likely.
-        ranked = ((slips, sorted(fit) != sorted(word), fit[0] != word[0], at, fit) for fit, slips, at in near)
-        return min(ranked)[-1] if near else word
+        # Swapped letters are the likeliest slip. Another first letter is another word: "lounger", "younger".
+        ranked = [
+            (slips, sorted(fit) != sorted(word), at, fit) for fit, slips, at in near if word[0] in fit[:2]
+        ]
+        return min(ranked)[-1] if ranked else word
 
     return re.sub(r"\b[a-z]{4,24}\b(?!'t)", nearest, text)
 

@@ -34,7 +34,7 @@ class Network:
     evidence_weights: Vectors  # For the moved embeddings' cosine, the plain cosine and the shared roots.
     none_weights: Vectors
     none_bias: Vectors
-    request_head: Vectors  # For the hidden layer, a question mark, and a bias.
+    request_head: Vectors  # [hidden + 2, 2]: for the hidden layer, a question mark, and a bias.
     request_weights: Vectors  # A second, linear opinion, which sees word order.
     request_bias: Vectors
 
@@ -67,15 +67,14 @@ def request_features(text: str, vector: Vectors, queried: bool) -> Vectors:
     return np.append(role_features(text, vector), np.float32(queried))
 
 
-def request_chance(text: str, vector: Vectors, queried: bool) -> float:
-    """The chance that a plain text asks the listener for a detail, of whatever kind."""
-    by_wording = (
-        request_features(text, vector, queried) @ network().request_weights + network().request_bias[0]
-    )
+def request_chances(text: str, vector: Vectors, queried: bool) -> tuple[float, float]:
+    """The chances that a plain text asks the listener for any detail, and that it is about several."""
+    by_wording = request_features(text, vector, queried) @ network().request_weights + network().request_bias
     by_meaning = (
         np.append(network().move(text, vector, is_name=False)[1], [queried, 1]) @ network().request_head
     )
-    return float(0.5 + 0.5 * np.tanh((by_wording + by_meaning) / 4))
+    request, several = 0.5 + 0.5 * np.tanh((by_wording + by_meaning) / 4)
+    return float(request), float(several)
 
 
 class Ranking:

@@ -14,7 +14,7 @@ from reticent.language.fields.clauses import OPEN_OBJECT, Clause
 from reticent.language.fields.kinds import kinds_by_name, stems
 from reticent.language.fields.matching import Embed
 from reticent.language.fields.naming import Naming
-from reticent.language.fields.ranking import request_chance
+from reticent.language.fields.ranking import request_chances
 
 _MENTION = 0.1  # The chance of a request below which a sentence only speaks of a field.
 _BESIDE = 0.27  # The same for a clause that stands beside a sure request.
@@ -26,12 +26,14 @@ _SURE = 0.85
 _UNMISTAKABLE = 0.98
 _STANDS_IN = 0.15  # What a made-up name needs to answer for a known kind that the person lacks.
 # What the best guess needs when nothing else was found, by whether some clause reads as a personal question.
-_LAST_RESORT = {True: 0.06, False: 0.14}
+_LAST_RESORT = {True: 0.04, False: 0.1}
+_ONE, _SEVERAL = 0.3, 0.8  # The chances of several details below and above which a text is taken at its word.
+_SHORT = 300  # Characters. A longer text can hide a second question from the reading of the whole.
 
 _SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?=\w))+[.?!]*")
 _SETTING = re.compile(r"(?:on|in|at|for|to|as|if|when|before|after|since)\b")
 _INVERTED = re.compile(r"\b(?:are|were|do|did|have|would) you\b")  # Chat and speech have no question marks.
-_NAMED = re.compile(r"^(?:what|who|when|where) (?:is|are|was) your [\w' -]{1,40}\W{0,3}$")
+_NAMED = re.compile(r"^(?:what|who|when|where) (?:is|are|was) (?:your|the \w+'s) [\w' -]{1,40}\W{0,3}$")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class _Sentence:
 @dataclass(frozen=True)
 class _Guess:
     request: float  # The chance that the text asks for anything.
+    several: float  # The chance that it is about more than one detail.
     chances: dict[str, float]
 
     @cached_property
@@ -86,13 +89,22 @@ class Weighing:
         sentences = _sentences(self._text, parts, found)
         names = [name for sentence in sentences for name in self._asked_in(sentence)]
         if any(name in self._overall().chances for name in names):
-            return names
+            return self._one_if_single(names, found)
         best = max([self._overall(), *map(self._best_in, sentences)], key=lambda guess: guess.strength)
         if names:
             return [best.name] if best.strength > _STANDS_IN and self._stands_in(best.name, names) else names
         # "Your dentist" names its subject, so a loose fit to a known kind would be some other detail.
         named = _NAMED.search(self._text) and not self._naming.is_made_up(best.name)
         return [best.name] if best.strength > (_LIKELY if named else _LAST_RESORT[personal]) else []
+
+    def _one_if_single(self, names: list[str], found: Sequence[Found]) -> list[str]:
+        """Clauses can cut one question in two: "is it men that you like, or women"."""
+        overall = self._overall()
+        if overall.several > _ONE or overall.strength < _LIKELY or len(self._text) > _SHORT:
+            return names
+        outright = {f.name for f in found if f.grouped or (_names(f) and "your" in f.clause.text)}
+        kept = [name for name in names if name in outright or name == overall.name]
+        return kept or [overall.name]
 
     def _asked_in(self, sentence: _Sentence) -> list[str]:
         whole = self._guess(sentence.text)
@@ -118,7 +130,8 @@ class Weighing:
             # "Men or women" and "on the dating app" are seldom questions of their own.
             leans = part.alternative or (after and (after.alternative or _SETTING.match(part.text)))
             doubtful = part.start in taken or (leans and whole.chances[guess.name] < _PLAUSIBLE)
-            request, fit = (_SURE, _UNMISTAKABLE) if doubtful else (_LIKELY, _FURTHER)
+            further = _LIKELY if whole.several > _SEVERAL else _FURTHER
+            request, fit = (_SURE, _UNMISTAKABLE) if doubtful else (_LIKELY, further)
             if guess.request > request and guess.fit > fit:
                 yield Found(guess.name, part)
 
@@ -162,8 +175,8 @@ class Weighing:
         return self._guesses(text.strip(" ?:.!\n"), queried)
 
     def _make_guess(self, text: str, queried: bool) -> _Guess:
-        request = request_chance(text, self._embed(text), queried)
-        return _Guess(request, self._naming.ranking.chances(text, self._embed))
+        request, several = request_chances(text, self._embed(text), queried)
+        return _Guess(request, several, self._naming.ranking.chances(text, self._embed))
 
 
 def _names(find: Found) -> bool:
