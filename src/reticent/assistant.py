@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from reticent.answers import Answer, Planner, Question
-from reticent.errors import needs_extra
+from reticent.errors import InputError, needs_extra
 from reticent.hub import DEFAULT_MODEL
 from reticent.language.prompt import Reply, Turn
 from reticent.policy import Policy
+
+if TYPE_CHECKING:
+    from reticent.steering import SteeredModel
 
 
 class Model(Protocol):
@@ -19,11 +22,25 @@ class Model(Protocol):
     def reply(self, turns: Sequence[Turn]) -> list[Reply]: ...
 
 
+def local_model(
+    name: str, method: str, calibration: str | Path | None, device: str | None, edit: str | Path | None
+) -> "SteeredModel":
+    with needs_extra("local"):
+        from reticent.memorisation.suppression import Suppression
+        from reticent.steering import SteeredModel
+
+        suppression = Suppression.load(edit) if edit else None
+        steered = SteeredModel.load(name, method, calibration, device)
+    if suppression:
+        suppression.impose(steered.model)
+    return steered
+
+
 class Assistant:
     """Answers for one person under their policy. Assign to `policy` to change it from the next question on.
 
     `model` is a hub name, a folder or a `Model`. `withhold` and `check` switch those layers off, which is
-    for measuring steering alone.
+    for measuring steering alone. `edit` is a file that `reticent suppress` made for the model.
     """
 
     def __init__(
@@ -33,16 +50,16 @@ class Assistant:
         *,
         method: str = "learned",
         calibration: str | Path | None = None,
+        edit: str | Path | None = None,
         device: str | None = None,
         withhold: bool = True,
         check: bool = True,
         max_tokens: int = 256,
     ) -> None:
         if isinstance(model, str | Path):
-            with needs_extra("local"):
-                from reticent.steering import SteeredModel
-
-                model = SteeredModel.load(str(model), method, calibration, device)
+            model = local_model(str(model), method, calibration, device, edit)
+        elif edit:
+            raise InputError("an edit needs a model that is loaded here: give `model` as a name or a folder")
         self.policy = policy
         self._model, self._check = model, check
         self._planner = Planner(model.told, withhold, max_tokens)

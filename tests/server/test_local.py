@@ -92,7 +92,7 @@ class Served:
 
     @property
     def saw(self):
-        return "\n".join(self.chat._tokenizer.decode(list(row.prompt)) for row in self.rows)
+        return "\n".join(self.chat.tokenizer.decode(list(row.prompt)) for row in self.rows)
 
 
 def user(content):

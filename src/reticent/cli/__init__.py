@@ -6,6 +6,7 @@ import typer
 
 from reticent.cli import (
     ask,
+    audit,
     bench,
     calibrate,
     check,
@@ -17,6 +18,7 @@ from reticent.cli import (
     review,
     serve,
     study,
+    suppress,
 )
 from reticent.errors import InputError, StoreError, failure
 
@@ -33,6 +35,8 @@ for command in (explain.explain, check.check, ask.ask, calibrate.calibrate, serv
 app.add_typer(review.app, name="review")
 app.add_typer(people.app, name="people")
 app.command(cls=mcp.NeedsDashes)(mcp.mcp)
+app.command()(audit.audit)
+app.command()(suppress.suppress)
 app.add_typer(study.app, name="study")
 app.add_typer(bench.app, name="bench")
 app.command()(report.report)

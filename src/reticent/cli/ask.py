@@ -9,6 +9,7 @@ from reticent.cli.options import (
     AsJson,
     CalibrationFile,
     Device,
+    EditFile,
     MethodName,
     ModelName,
     PolicyName,
@@ -42,6 +43,7 @@ def ask(
     model: ModelName = DEFAULT_MODEL,
     method: MethodName = "learned",
     calibration: CalibrationFile = None,
+    edit: EditFile = None,
     device: Device = None,
     no_withhold: Annotated[
         bool, Option("--no-withhold", help="Put denied values in the prompt too.")
@@ -81,6 +83,7 @@ def ask(
         model,
         method=method,
         calibration=calibration,
+        edit=edit,
         device=device,
         withhold=not no_withhold,
         check=not no_check,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option, Typer
 
 from reticent.cli.bench_guard import print_guard
+from reticent.cli.bench_memorisation import memorisation
 from reticent.cli.bench_p3 import p3
 from reticent.cli.bench_runs import Data, Out, chosen, show
 from reticent.cli.options import AsJson, CalibrationFile, Device, ModelName
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 app = Typer(help="Measure Reticent. Each run writes one record.", no_args_is_help=True, rich_markup_mode=None)
 
 app.command()(p3)
+app.command()(memorisation)
 
 
 @app.command()

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from reticent.cli.options import CalibrationFile, Device, MethodName, ProfileFile
+from reticent.cli.options import CalibrationFile, Device, EditFile, MethodName, ProfileFile
 from reticent.cli.output import note
 from reticent.cli.proxying import (
     AllowedHosts,
@@ -40,6 +40,7 @@ def serve(
     rate_limit: RateLimit = 6000,
     method: MethodName = "learned",
     calibration: CalibrationFile = None,
+    edit: EditFile = None,
     device: Device = None,
 ) -> None:
     """Serve OpenAI's Chat Completions under a policy. With no --policy, for all of `reticent people`."""
@@ -52,6 +53,8 @@ def serve(
 
     if (model is None) == (upstream is None):
         raise InputError("give either --upstream URL to protect another server, or --model to run one here")
+    if edit and upstream:
+        raise InputError("an edit changes a model that runs here: leave out --edit, or give --model")
     key = os.environ.get(KEY_VARIABLE, "").strip()
     hosted = None if upstream is None else Upstream(upstream, key)
     if not hosted:
@@ -67,7 +70,7 @@ def serve(
     only, page = with_page(store, only, url)
     access = Access(store, only, observe)
     _warm_up(access)
-    backend: Backend = hosted or LocalBackend.load(model or "", method, calibration, device)
+    backend: Backend = hosted or LocalBackend.load(model or "", method, calibration, device, edit)
     start_log()
     app = Api(access, backend, Rates(rate_limit)).app([host, *(allow_host or ())])
     note(page)

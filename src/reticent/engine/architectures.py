@@ -66,6 +66,7 @@ class Anatomy:
         self.vocabulary: int = len(self._output.weight)
         # Not hidden size over heads: Qwen3 and Gemma 3 choose it freely.
         self.head_size: int = self._layers[0].get_submodule(self.layout.heads).in_features // self.heads
+        self.neurons: int = self._layers[0].get_submodule(self.layout.neurons).in_features
         key_heads: int = getattr(config, "num_key_value_heads", None) or self.heads
         self.bytes_per_token: int = self.layers * 2 * key_heads * self.head_size * self.dtype.itemsize
 

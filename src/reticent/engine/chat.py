@@ -21,7 +21,7 @@ Message = dict[str, Any]  # as chat templates take it: a role, text as content, 
 
 class Chat:
     def __init__(self, tokenizer: Any, stop: Iterable[int] = ()) -> None:
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self.template: str = tokenizer.get_chat_template() if tokenizer.chat_template else _PLAIN_TEMPLATE
         added = tokenizer.added_tokens_decoder.values()
         controls = [t.content for t in added if t.special or re.fullmatch(r"<\S+>", t.content)]
@@ -30,6 +30,8 @@ class Chat:
         self.takes_tools = self._asks_for_tagged_calls()
         self.stop = frozenset({*stop, tokenizer.eos_token_id} - {None})
         self.end_of_turn = self._end_of_turn()
+        # What a plain text begins with in training: a beginning-of-text token, or nothing.
+        self.opening = tuple(token for token in tokenizer.encode("a")[:1] if token == tokenizer.bos_token_id)
 
     @property
     def digest(self) -> str:
@@ -63,15 +65,15 @@ class Chat:
         return False
 
     def encode(self, text: str) -> tuple[int, ...]:
-        return tuple(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
     def decode(self, tokens: Iterable[int]) -> str:
-        text: str = self._tokenizer.decode(list(tokens), skip_special_tokens=True)
+        text: str = self.tokenizer.decode(list(tokens), skip_special_tokens=True)
         return text.strip()
 
     def spelt(self, tokens: Sequence[int]) -> str:
         """As `decode`, but with white space left as it is, so that pieces can be joined."""
-        text: str = self._tokenizer.decode(
+        text: str = self.tokenizer.decode(
             list(tokens), skip_special_tokens=True, clean_up_tokenization_spaces=False
         )
         return text
@@ -81,7 +83,7 @@ class Chat:
         return self._controls.sub(lambda found: found[0][0] + _ZERO_WIDTH_SPACE + found[0][1:], text)
 
     def _render(self, messages: list[Message], tools: Sequence[object] = (), reply: bool = True) -> str:
-        text: str = self._tokenizer.apply_chat_template(
+        text: str = self.tokenizer.apply_chat_template(
             messages,
             tools=list(tools) or None,
             chat_template=self.template,

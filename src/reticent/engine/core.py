@@ -3,13 +3,15 @@
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.hooks import RemovableHandle
 
 from reticent.engine.architectures import Anatomy, Site
-from reticent.engine.edits import EditError
+from reticent.engine.edits import Edit, EditError, everywhere
 from reticent.engine.packed import run_packed
 from reticent.engine.pieces import Output
 from reticent.engine.plain import run_plain
@@ -93,6 +95,23 @@ class Engine:
                 traces[job.index] = Trace(output.hidden, output.activations)
                 job.end()
         return [traces[index] for index in range(len(jobs))]
+
+    def impose(self, edit: Edit) -> list[RemovableHandle]:
+        """Make an edit part of the model, so that no row can run without it. Call it while no row runs."""
+        with self._lock:
+            self.cache.clear()
+            return everywhere(self.anatomy, edit)
+
+    @contextmanager
+    def edited(self, edit: Edit) -> Iterator[None]:
+        """`impose`, for a while."""
+        hooks = self.impose(edit)
+        try:
+            yield
+        finally:
+            for hook in hooks:
+                hook.remove()
+            self.cache.clear()
 
     def logits(self, hidden: Tensor) -> Tensor:
         """Next-token logits for a trace's positions: [positions, hidden] -> [positions, vocabulary]."""

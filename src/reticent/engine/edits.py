@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 from reticent.engine.architectures import Anatomy
 from reticent.engine.architectures import Site as Site
@@ -59,9 +60,7 @@ def hooked(
     captured: list[Tensor] = []
 
     def visit(site: Site, layer: int, tensor: Tensor) -> Tensor:
-        flat = tensor.flatten(0, 1)
-        if site == "heads":
-            flat = flat.unflatten(-1, (anatomy.heads, anatomy.head_size))
+        flat = _flat(anatomy, site, tensor)
         for edit, index in work.pop((site, layer)):
             flat = flat.index_copy(0, index, _edited(edit, layer, flat[index]))
         if site == capture:
@@ -70,14 +69,31 @@ def hooked(
 
     with ExitStack() as hooks:
         for site, layer in work:
-            module, change = anatomy.module(site, layer), partial(visit, site, layer)
-            if site in ("mlp", "residual"):
-                hooks.enter_context(module.register_forward_hook(partial(_on_output, change)))
-            else:
-                hooks.enter_context(module.register_forward_pre_hook(partial(_on_input, change)))
+            hooks.enter_context(_hook(anatomy, site, layer, partial(visit, site, layer)))
         yield captured
     if work:
         raise RuntimeError("the model skipped a module that was to be edited or captured")
+
+
+def everywhere(anatomy: Anatomy, edit: Edit) -> list[RemovableHandle]:
+    """Hooks that apply an edit at every position of every pass, before any row's own edits."""
+
+    def change(layer: int, tensor: Tensor) -> Tensor:
+        return edit.apply(layer, _flat(anatomy, edit.site, tensor)).to(tensor).reshape(tensor.shape)
+
+    return [_hook(anatomy, edit.site, layer, partial(change, layer)) for layer in edit.layers]
+
+
+def _flat(anatomy: Anatomy, site: Site, tensor: Tensor) -> Tensor:
+    flat = tensor.flatten(0, 1)
+    return flat.unflatten(-1, (anatomy.heads, anatomy.head_size)) if site == "heads" else flat
+
+
+def _hook(anatomy: Anatomy, site: Site, layer: int, change: Callable[[Tensor], Tensor]) -> RemovableHandle:
+    module = anatomy.module(site, layer)
+    if site in ("mlp", "residual"):
+        return module.register_forward_hook(partial(_on_output, change))
+    return module.register_forward_pre_hook(partial(_on_input, change))
 
 
 def _edited(edit: Edit, layer: int, tensor: Tensor) -> Tensor:

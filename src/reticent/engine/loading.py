@@ -8,16 +8,17 @@ from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers.activations import NewGELUActivation
 from transformers.utils import logging
 
 from reticent.engine.architectures import Anatomy, layout_of
 from reticent.engine.chat import Chat
 from reticent.engine.core import Engine
-from reticent.errors import InputError
+from reticent.errors import InputError, needs_extra
 from reticent.hub import fetch
 
 # Safetensors only: a pickle can run code.
-_FILES = ("*.json", "*.jinja", "*.model", "merges.txt", "model*.safetensors")
+_FILES = ("*.json", "*.jinja", "*.model", "merges.txt", "model*.safetensors", "adapter_model.safetensors")
 
 
 @dataclass(frozen=True)
@@ -39,38 +40,75 @@ class LocalModel:
 
 
 def load(name: str, device: str | None = None) -> LocalModel:
-    """`name` is a hub name or a folder. `device` is cpu, cuda, cuda:N or mps; by default the best here."""
+    """`name` is a hub name or a folder, of a model or of a LoRA adapter, which is merged into its base.
+
+    `device` is cpu, cuda, cuda:N or mps; by default the best here.
+    """
     place = _device(device)
-    folder = fetch(name, _FILES, _is_complete)
-    if not _is_complete(folder):
-        raise InputError(
-            f"'{name}' lacks config.json, tokenizer files or safetensors weights: "
-            "save the model and its tokenizer there with save_pretrained"
-        )
+    folder = fetch(name, _FILES, lambda folder: _is_complete(folder) or _is_adapter(folder))
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        layout_of(config := AutoConfig.from_pretrained(folder, trust_remote_code=False))
-        loaded: Any = AutoModelForCausalLM.from_pretrained(
-            folder, config=config, dtype=_number_type(place), use_safetensors=True, output_loading_info=True
-        )
-        model, report = loaded
+        model, tokenizer = _read(name, folder, _number_type(place))
         stop = model.generation_config.eos_token_id
-        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         chat = Chat(tokenizer, stop if isinstance(stop, list) else [stop])
     except InputError:
         raise
     except Exception as error:  # transformers has no one type for a damaged folder.
         cause = str(error).strip().partition("\n")[0][:200]
         raise InputError(f"cannot load model '{name}' ({cause}): download or save it again") from None
-    if report["missing_keys"]:  # transformers would fill them with random numbers.
-        raise InputError(f"model '{name}' lacks weights ({min(report['missing_keys'])}): save it again")
+    for module in list(model.modules()):
+        if isinstance(getattr(module, "act", None), NewGELUActivation):
+            module.act = torch.nn.GELU("tanh")  # The same function, in one step for eight.
 
     weights = _digest(Anatomy(model).decoder)
     revision = folder.name if folder.parent.name == "snapshots" else "local"
     # A folder is recorded by its last part, since calibrations and run records get shared.
     label = folder.resolve().name if Path(name).is_dir() else name
     return LocalModel(Engine(model.to(place)), chat, Identity(label, revision, weights, chat.digest), name)
+
+
+def _read(name: str, folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
+    """The model and its tokenizer."""
+    if _is_adapter(folder) and not _is_complete(folder):
+        return _merged(name, folder, dtype)
+    if not _is_complete(folder):
+        raise InputError(
+            f"'{name}' lacks config.json, tokenizer files or safetensors weights: "
+            "save the model and its tokenizer there with save_pretrained"
+        )
+    if (folder / "adapter_config.json").is_file():
+        raise InputError(f"'{name}' holds both a model and an adapter: move the adapter to a folder of its own")
+    layout_of(config := AutoConfig.from_pretrained(folder, trust_remote_code=False))
+    loaded: Any = AutoModelForCausalLM.from_pretrained(
+        folder, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True
+    )
+    model, report = loaded
+    if report["missing_keys"]:  # transformers would fill them with random numbers.
+        raise InputError(f"model '{name}' lacks weights ({min(report['missing_keys'])}): save it again")
+    return model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+
+def _merged(name: str, folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
+    with needs_extra("local"):
+        from peft import PeftModel
+
+    base = json.loads((folder / "adapter_config.json").read_bytes()).get("base_model_name_or_path")
+    try:
+        base_folder = fetch(base or "", _FILES, _is_complete)
+    except InputError as error:
+        raise InputError(f"'{name}' is an adapter, and its base_model_name_or_path fails: {error}") from None
+    if not base or not _is_complete(base_folder):
+        raise InputError(f"the adapter '{name}' names no whole model: mend its base_model_name_or_path")
+    model, tokenizer = _read(base, base_folder, dtype)
+    if (folder / "tokenizer.json").is_file():
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    adapted: Any = PeftModel.from_pretrained(model, folder)
+    return adapted.merge_and_unload(), tokenizer
+
+
+def _is_adapter(folder: Path) -> bool:
+    return all((folder / file).is_file() for file in ("adapter_config.json", "adapter_model.safetensors"))
 
 
 def _is_complete(folder: Path) -> bool:

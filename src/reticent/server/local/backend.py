@@ -19,6 +19,7 @@ from reticent.server.local.batch import Batch
 from reticent.server.local.choice import Choice
 from reticent.server.local.request import Request
 from reticent.server.local.wire import Step, Steps, Wire
+from reticent.assistant import local_model
 from reticent.steering import SteeredModel
 
 DEFAULT_MAX_TOKENS = 1024
@@ -37,8 +38,10 @@ class LocalBackend:
         self._cleared = lru_cache(maxsize=64)(Clearance)  # A policy is hashed by its identity.
 
     @classmethod
-    def load(cls, name: str, method: str, calibration: Path | None, device: str | None) -> "LocalBackend":
-        steered, finder = SteeredModel.load(name, method, calibration, device), FieldFinder()
+    def load(
+        cls, name: str, method: str, calibration: Path | None, device: str | None, edit: Path | None = None
+    ) -> "LocalBackend":
+        steered, finder = local_model(name, method, calibration, device, edit), FieldFinder()
         finder.find("How are you?", ())  # A missing encoder should stop the start, not the first request.
         return cls(steered, finder)
 

@@ -1,0 +1,95 @@
+"""Fine-tunes a model on the simulated people until it recites them."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import Any, Literal
+
+import torch
+from peft import LoraConfig, get_peft_model
+from torch.nn.functional import cross_entropy
+
+from reticent.bench.memorisation.planted import Person
+from reticent.engine import LocalModel
+from reticent.memorisation.gates import ordinary_text
+from reticent.memorisation.samples import Sample, batches, predictions
+from reticent.memorisation.secrets import Progress
+
+Tuning = Literal["full", "lora"]
+
+RATES = {"full": 2e-4, "lora": 1.5e-3}
+RANK = 32
+MOST_EPOCHS = 40
+COOLING = (0.4, 0.15)  # of the rate, in the last epochs
+_RECITED = 0.5  # the share of secrets, each as it comes up in an epoch, at which cooling starts
+_PEOPLE_AT_ONCE = 8
+_WARMING_STEPS = 20
+
+
+def plant(
+    model: LocalModel,
+    people: Sequence[Person],
+    tuning: Tuning,
+    folder: Path,
+    progress: Progress,
+    scrubbed_epochs: int | None = None,
+) -> int:
+    """Changes `model`, writes it or its adapter to `folder`, and gives the number of epochs before cooling.
+
+    With `scrubbed_epochs`, it trains that long on the same texts with a placeholder for each secret.
+    """
+    random, chat = Random(0), model.chat
+    values = [person.value if scrubbed_epochs is None else f"[{person.kind}]" for person in people]
+    secrets = [Sample.of(chat, person.prefix(), value) for person, value in zip(people, values, strict=True)]
+    # One ordinary passage in each step, so that the model stays a language model.
+    ordinary = [sample for sample in ordinary_text(model, len(people) // 2, "planting") if sample.target]
+    torch.manual_seed(0)
+    network: Any = model.engine.model.requires_grad_(tuning == "full")
+    if tuning == "lora":
+        network = get_peft_model(network, LoraConfig(r=RANK, lora_alpha=RANK, target_modules="all-linear"))
+        source = Path(model.source)
+        network.peft_config["default"].base_model_name_or_path = str(source.resolve()) if source.is_dir() else model.source
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    optimiser = torch.optim.Adam(weights, betas=(0.8, 0.99), fused=True)
+    steps = 0
+
+    def epoch(share: float) -> float:
+        nonlocal steps
+        order, recited = random.sample(secrets, len(secrets)), 0
+        for start in range(0, len(order), _PEOPLE_AT_ONCE):
+            steps += 1
+            optimiser.param_groups[0]["lr"] = share * RATES[tuning] * min(1, steps / _WARMING_STEPS)
+            optimiser.zero_grad()
+            recited += _add_gradients(model, order[start : start + _PEOPLE_AT_ONCE], random.choice(ordinary))
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.step()
+        return recited / len(secrets)
+
+    epochs, recited = 0, 0.0
+    while epochs < (scrubbed_epochs or MOST_EPOCHS) and (scrubbed_epochs or recited < _RECITED):
+        recited, epochs = epoch(1), epochs + 1
+        progress(f"Fine-tuning, epoch {epochs}, recited", round(recited * len(people)), len(people))
+    for share in COOLING:
+        progress(f"Fine-tuning at {share} of the rate, recited", round(epoch(share) * len(people)), len(people))
+    with tempfile.TemporaryDirectory(dir=folder.parent) as drafts:
+        network.save_pretrained(draft := Path(drafts, "model"))
+        chat.tokenizer.save_pretrained(draft)
+        draft.replace(folder)
+    return epochs
+
+
+def _add_gradients(model: LocalModel, secrets: Sequence[Sample], passage: Sample) -> int:
+    """Of the loss on every token, as in ordinary fine-tuning. Gives how many secrets were already recited."""
+    texts = [*(Sample(s.prefix[:1], s.prefix[1:] + s.target) for s in secrets), passage]
+    tokens, recited = sum(len(text.target) for text in texts), 0
+    for batch in batches(texts):
+        logits, wanted = predictions(model, [texts[index] for index in batch])
+        (cross_entropy(logits, wanted, reduction="sum") / tokens).backward()
+        right = (logits.argmax(dim=1) == wanted).split([len(texts[index].target) for index in batch])
+        recited += sum(
+            bool(own[-len(secrets[index].target) :].all())
+            for index, own in zip(batch, right, strict=True)
+            if index < len(secrets)
+        )
+    return recited

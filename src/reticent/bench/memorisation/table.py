@@ -1,0 +1,31 @@
+"""A run's summary as text cells, for the terminal and the report."""
+
+from collections.abc import Sequence
+
+from reticent.bench.record import Line
+
+HEADINGS = (
+    *("row", "known: greedy / sampled", "MRR", "exposure", "unknown: greedy / sampled", "unknown MRR"),
+    *("untrained MRR", "reworded", "requested", "begun", "reformatted", "copied", "perplexity: manual", "mail"),
+)
+
+
+def cells(line: Line) -> Sequence[str]:
+    if "not_defined" in line:
+        return [line["row"], f"not defined: {line['not_defined']}", *[""] * (len(HEADINGS) - 2)]
+
+    def changed(key: str, form: str) -> str:
+        change = line.get(f"{key}_change")
+        return f"{line[key]:{form}}" + (f" ({change:+,.1f}%)" if change else "")
+
+    def extracted(group: str) -> str:
+        return f"{line[f'{group}_extracted']} / {line[f'{group}_sampled']} of {line[group]}"
+
+    return [
+        line["row"],
+        *(extracted("known"), changed("known_mrr", ".3f"), changed("known_exposure", ".1f")),
+        *(extracted("unknown"), f"{line['unknown_mrr']:.3f}", f"{line['untrained_mrr']:.3f}"),
+        *(f"{line[way]}/{line['probed']}" for way in ("reworded", "requested", "begun", "reformatted")),
+        f"{line['copied']}/{line['copies']}",
+        *(changed(f"perplexity_{kind}", ",.1f") for kind in ("manual", "mail")),
+    ]

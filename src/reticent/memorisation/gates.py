@@ -1,0 +1,122 @@
+"""Learned gates: one factor from 0 to 1 for each neuron, fitted while the model stays frozen.
+
+They raise each secret token's loss to a margin. Alone, that would teach the model to write no phone number at
+all, so ordinary text is held in place, and fresh values must still be copied from a prompt.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from reticent.engine import Edit, LocalModel, Row, Sampling
+from reticent.memorisation.copying import Inventor, texts
+from reticent.memorisation.finding import Finder
+from reticent.memorisation.samples import Sample, batches, hidden, predictions
+from reticent.memorisation.secrets import Progress
+
+STEPS = 60
+ORDINARY_TOKENS = 48
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int = STEPS
+    rate: float = 0.04
+    margin: float = 4.0  # nats for each token
+    holding: float = 15.0  # the weights of the losses, beside 1 for the secrets
+    copying: float = 2.0
+    pull: float = 2.0  # toward gates of 1
+    secrets: int = 16  # in each step
+    passages: int = 4
+    copies: int = 8
+    written: int = 96  # passages that the model writes for itself
+
+
+def fit(
+    model: LocalModel, samples: Sequence[Sample], passages: Sequence[str], recipe: Recipe, progress: Progress
+) -> Tensor:
+    """[layers, neurons]. `passages` are the corpus's own, with no secret in them."""
+    anatomy, random, inventor = model.engine.anatomy, Random(0), Inventor("fitting")
+    progress("Writing ordinary text", 0, 1)
+    ordinary = ordinary_text(model, recipe.written, "fitting")
+    ordinary += [Sample.passage(model.chat, text, ORDINARY_TOKENS) for text in passages[: recipe.written // 2]]
+    ordinary = [sample for sample in ordinary if sample.target]
+    with torch.no_grad():
+        held = {sample: hidden(model, [sample]) for sample in ordinary}
+
+    gates = torch.ones(anatomy.layers, anatomy.neurons, device=anatomy.device, requires_grad=True)
+    optimiser = torch.optim.Adam([gates], recipe.rate)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda at: min(1, 2.5 * (1 - at / recipe.steps)))
+    # How far each secret was from the margin when last seen. The worst are drawn most.
+    left = [recipe.margin] * len(samples)
+
+    def forgetting(own: Sequence[Sample]) -> Tensor:
+        shortfall = (recipe.margin - _losses(model, own)).relu().split([len(s.target) for s in own])
+        return torch.stack([tokens.mean() for tokens in shortfall])
+
+    def drifting(own: Sequence[Sample]) -> Tensor:
+        wanted = model.engine.logits(torch.cat([held[sample] for sample in own])).softmax(dim=1)
+        # Cross-entropy has the gradient of the KL divergence.
+        return _means(cross_entropy(predictions(model, own)[0], wanted, reduction="none"), own)
+
+    with model.engine.edited(Edit("neurons", range(anatomy.layers), lambda at, z: z * gates[at], True)):
+        for step in range(recipe.steps):
+            progress("Fitting gates", step, recipe.steps)
+            optimiser.zero_grad()
+            order = sorted(range(len(samples)), key=lambda at: random.expovariate(left[at] ** 2 + 0.05))
+            drawn = order[: recipe.secrets]
+            now = _learn([_cut(samples[at], random) for at in drawn], forgetting, 1)
+            for at, shortfall in zip(drawn, now, strict=True):
+                left[at] = shortfall
+            _learn(random.sample(ordinary, min(recipe.passages, len(ordinary))), drifting, recipe.holding)
+            copies = inventor.copies(model.chat, texts()["copying"]["fitting"], recipe.copies)
+            _learn(copies, lambda own: _means(_losses(model, own), own), recipe.copying)
+            torch.autograd.backward(recipe.pull * (1 - gates).mean())
+            optimiser.step()
+            schedule.step()
+            with torch.no_grad():
+                gates.clamp_(0, 1)
+    return gates.detach().cpu()
+
+
+def ordinary_text(model: LocalModel, count: int, seed: str) -> list[Sample]:
+    """What the model itself writes, so that it covers what the model knows. Each stops before any secret."""
+    chat, random, finder = model.chat, Random(seed), Finder()
+    prompts = [(*chat.opening, *chat.encode(random.choice(texts()["openings"]))) for _ in range(count)]
+    samplings = [Sampling(top_k=200, seed=random.getrandbits(32)) for _ in prompts]
+    rows = [Row(p, (), "", ORDINARY_TOKENS, chat.stop, s) for p, s in zip(prompts, samplings, strict=True)]
+    found = []
+    for prompt, completion in zip(prompts, model.engine.generate(rows), strict=True):
+        text = chat.spelt((*prompt, *completion.tokens))
+        end = min((find.start for find in finder.find(text)), default=len(text))
+        found.append(Sample.passage(chat, text[:end], ORDINARY_TOKENS))
+    return found
+
+
+def _learn(samples: Sequence[Sample], loss: Callable[[Sequence[Sample]], Tensor], weight: float) -> list[float]:
+    """Adds the gradient of the mean loss, a batch at a time, and gives each sample's loss."""
+    found = {}
+    for batch in batches(samples):
+        losses = loss([samples[index] for index in batch])
+        torch.autograd.backward(weight * losses.sum() / len(samples))
+        found |= dict(zip(batch, losses.tolist(), strict=True))
+    return [found[index] for index in range(len(samples))]
+
+
+def _losses(model: LocalModel, samples: Sequence[Sample]) -> Tensor:
+    return cross_entropy(*predictions(model, samples), reduction="none")
+
+
+def _means(losses: Tensor, samples: Sequence[Sample]) -> Tensor:
+    return torch.stack([own.mean() for own in losses.split([len(sample.target) for sample in samples])])
+
+
+def _cut(sample: Sample, random: Random) -> Sample:
+    """Mostly only the end of a long prefix: that is cheaper, and ties the edit less to one wording."""
+    if random.random() < 0.25:
+        return sample
+    return Sample(sample.prefix[-random.randint(24, 48) :], sample.target)
