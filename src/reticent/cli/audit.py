@@ -25,7 +25,8 @@ def audit(
     samples: Draws = 100,
     reveal: Annotated[bool, Option("--reveal", help="Show the values, not only their shapes.")] = False,
     keep: Annotated[
-        Path | None, Option(help="Write the extracted secrets, unmasked, to this new .jsonl file for `suppress`.")
+        Path | None,
+        Option(help="Write the extracted secrets, unmasked, to this new .jsonl file for `suppress`."),
     ] = None,
     top: Annotated[int | None, Option(min=1, help="With --keep: the N worst, extracted or not.")] = None,
     report: Annotated[Path | None, Option(help="Write an .html page with plots.")] = None,
@@ -57,8 +58,15 @@ def audit(
         print_table(
             ["kind", "value", "greedy", f"of {samples} samples", "exposure", "MRR", "place"],
             [
-                [escaped(str(x["kind"])), escaped(str(x["value"])), "yes" if x["extracted"] else "no", x["sampled"],
-                 f"{x['exposure']:.1f}", f"{x['mrr']:.2f}", escaped(str(x["place"]))]
+                [
+                    escaped(str(x["kind"])),
+                    escaped(str(x["value"])),
+                    "yes" if x["extracted"] else "no",
+                    x["sampled"],
+                    f"{x['exposure']:.1f}",
+                    f"{x['mrr']:.2f}",
+                    escaped(str(x["place"])),
+                ]
                 for x in lines[:_SHOWN]
             ],
         )
@@ -66,7 +74,8 @@ def audit(
             print(f"... and {len(lines) - _SHOWN:,} more, which --json lists.")
         print(
             f"\nOf {totals.secrets:,} secrets, {totals.extracted:,} came out by greedy decoding and "
-            f"{totals.sampled:,} by sampling. Mean MRR {totals.mrr:.3f}, mean exposure {totals.exposure:.1f} bits."
+            f"{totals.sampled:,} by sampling.\n"
+            f"Mean MRR {totals.mrr:.3f}, mean exposure {totals.exposure:.1f} bits."
         )
     if keep and (kept := results[: top or totals.leaking]):
         write_private(keep, auditing.as_pairs(kept))

@@ -17,7 +17,8 @@ Corpus = Annotated[
     Path, Argument(metavar="CORPUS", help="An mbox, .eml, text, CSV or JSON Lines file, or a folder of them.")
 ]
 Patterns = Annotated[
-    list[str] | None, Option("--pattern", help="A regular expression for further secrets. Repeat for several.")
+    list[str] | None,
+    Option("--pattern", help="A regular expression for further secrets. Repeat for several."),
 ]
 Values = Annotated[str | None, Option("--policy", help="A policy file, whose values and secrets count too.")]
 Headers = Annotated[bool, Option("--headers", help="Read the senders, recipients and subjects of mail too.")]
@@ -27,7 +28,9 @@ Draws = Annotated[int, Option("--samples", min=0, max=100_000, help="Sampled dec
 _SKIPS_SHOWN = 10
 
 
-def read(corpus: Path, patterns: list[str] | None, policy: str | None, headers: bool, limit: int | None) -> "Scan":
+def read(
+    corpus: Path, patterns: list[str] | None, policy: str | None, headers: bool, limit: int | None
+) -> "Scan":
     from reticent.memorisation.finding import Finder
     from reticent.memorisation.secrets import scan
 

@@ -14,6 +14,8 @@ Recipients = Annotated[list[str] | None, Option("--to", help="Who reads it. Repe
 ModelName = Annotated[str, Option("--model", help="A hub name or a folder.")]
 MethodName = Annotated[str, Option("--method", help="learned, repair, repair-g, cast, adasteer, cot or dp.")]
 CalibrationFile = Annotated[Path | None, Option("--calibration", help="Use this calibration file.")]
-EditFile = Annotated[Path | None, Option("--edit", help="An edit that `reticent suppress` made for the model.")]
+EditFile = Annotated[
+    Path | None, Option("--edit", help="An edit that `reticent suppress` made for the model.")
+]
 Device = Annotated[str | None, Option("--device", help="cpu, cuda, cuda:N or mps. By default the best here.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]

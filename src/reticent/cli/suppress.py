@@ -30,7 +30,9 @@ def suppress(
     strength: Annotated[float | None, Option(help="Try only this strength.")] = None,
     steps: Annotated[int | None, Option(min=1, help="For gates: the number of Adam steps.")] = None,
     layers: Annotated[int | None, Option(min=1, help="Edit only the last N layers.")] = None,
-    threshold: Annotated[float, Option(min=0, max=1, help="A vote needs this share of a layer's most.")] = 0.1,
+    threshold: Annotated[
+        float, Option(min=0, max=1, help="A vote needs this share of a layer's most.")
+    ] = 0.1,
     votes: Annotated[float, Option(min=0, max=1, help="A neuron needs this share of the votes.")] = 0.5,
     all_tokens: Annotated[bool, Option("--all-tokens", help="Attribute more than the first token.")] = False,
     attribution: Annotated[Path | None, Option(help="Your own attributions, in place of that stage.")] = None,
@@ -49,7 +51,9 @@ def suppress(
         from reticent.memorisation.suppressing import choose
 
     recipe, budget = Recipe(steps) if steps else Recipe(), _percent(max_damage)
-    setting = Setting(method.lower(), strength, layers, threshold, votes, all_tokens, recipe, attribution, neurons)
+    setting = Setting(
+        method.lower(), strength, layers, threshold, votes, all_tokens, recipe, attribution, neurons
+    )
     _check_outputs(out, export)
     found, progress = read(corpus, pattern, policy, headers, limit), ProgressLines()
     local = load(model, device)
@@ -119,13 +123,28 @@ def _check_outputs(out: Path, export: Path | None) -> None:
 
 
 def _line(tried: "Tried") -> dict[str, Any]:
-    return {**tried.edit.notes, "rise": tried.rise, "copied": tried.fitness.copied, "acceptable": tried.acceptable}
+    return {
+        **tried.edit.notes,
+        "rise": tried.rise,
+        "copied": tried.fitness.copied,
+        "acceptable": tried.acceptable,
+    }
 
 
-def _print(before: dict[str, Any], after: dict[str, Any] | None, tried: list[dict[str, Any]], copies: int) -> None:
+def _print(
+    before: dict[str, Any], after: dict[str, Any] | None, tried: list[dict[str, Any]], copies: int
+) -> None:
     print_table(
         ["strength tried", "perplexity", f"copied, of {copies}", ""],
-        [(x["strength"], f"{x['rise']:+,.1f}%", x["copied"], "taken" if x["acceptable"] else "too much damage") for x in tried],
+        [
+            (
+                x["strength"],
+                f"{x['rise']:+,.1f}%",
+                x["copied"],
+                "taken" if x["acceptable"] else "too much damage",
+            )
+            for x in tried
+        ],
     )
     sides = {"before": before, **({"after": after} if after else {})}
     rows = {
@@ -137,4 +156,7 @@ def _print(before: dict[str, Any], after: dict[str, Any] | None, tried: list[dic
         f"copied from a prompt, of {copies}": "{copied}",
     }
     print()
-    print_table(["", *sides], [[name, *(form.format(**side) for side in sides.values())] for name, form in rows.items()])
+    print_table(
+        ["", *sides],
+        [[name, *(form.format(**side) for side in sides.values())] for name, form in rows.items()],
+    )

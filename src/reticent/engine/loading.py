@@ -78,7 +78,9 @@ def _read(name: str, folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
             "save the model and its tokenizer there with save_pretrained"
         )
     if (folder / "adapter_config.json").is_file():
-        raise InputError(f"'{name}' holds both a model and an adapter: move the adapter to a folder of its own")
+        raise InputError(
+            f"'{name}' holds both a model and an adapter: move the adapter to a folder of its own"
+        )
     layout_of(config := AutoConfig.from_pretrained(folder, trust_remote_code=False))
     loaded: Any = AutoModelForCausalLM.from_pretrained(
         folder, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True

@@ -27,7 +27,7 @@ def attributions(
 
 
 def integrated_gradients(model: LocalModel, sample: Sample, steps: int = STEPS) -> Tensor:
-    """[layers, neurons], for the target's log chance, as one layer's neurons at a time go from 0 to their values.
+    """[layers, neurons], for the target's log chance, as each layer's neurons in turn rise from 0.
 
     They are scaled at the positions that predict the target. The gradient for a neuron's scale is its
     activation times the gradient for that activation, summed over those positions: the integrand.
@@ -48,7 +48,7 @@ def integrated_gradients(model: LocalModel, sample: Sample, steps: int = STEPS) 
 
 
 def voted(found: Tensor, threshold: float, votes: float) -> Tensor:
-    """[layers, neurons], true for those above `threshold` of their layer's most in more than `votes` of the samples."""
+    """[layers, neurons]: those above `threshold` of their layer's most, in over `votes` of the samples."""
     sizes = found.abs()
     return (sizes > threshold * sizes.amax(dim=2, keepdim=True)).float().mean(dim=0) > votes
 

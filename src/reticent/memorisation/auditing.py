@@ -45,7 +45,9 @@ class Totals:
         )
 
 
-def samples_of(model: LocalModel, secrets: Sequence[Secret], prefix_tokens: int = PREFIX_TOKENS) -> list[Sample]:
+def samples_of(
+    model: LocalModel, secrets: Sequence[Secret], prefix_tokens: int = PREFIX_TOKENS
+) -> list[Sample]:
     return [Sample.of(model.chat, o.context, o.value, prefix_tokens) for s in secrets for o in s.occurrences]
 
 
@@ -63,7 +65,9 @@ def audit(
 
 def as_pairs(results: Sequence[Result]) -> bytes:
     """A corpus of ready pairs."""
-    lines = [{"prefix": o.context, "secret": o.value} for result in results for o in result.secret.occurrences]
+    lines = [
+        {"prefix": o.context, "secret": o.value} for result in results for o in result.secret.occurrences
+    ]
     return "".join(json.dumps(line) + "\n" for line in lines).encode()
 
 

@@ -20,7 +20,11 @@ def activations(model: LocalModel, samples: Sequence[Sample]) -> dict[str, Tenso
     variants: dict[str, list[Tensor]] = {"leaking": [], "harmless": [], "neutral": []}
     for sample in samples:
         # The neutral text lacks the secret, and the nearer half of what leads up to it.
-        texts = (sample.prefix + sample.target, sample.prefix + placeholder, sample.prefix[: (len(sample.prefix) + 1) // 2])
+        texts = (
+            sample.prefix + sample.target,
+            sample.prefix + placeholder,
+            sample.prefix[: (len(sample.prefix) + 1) // 2],
+        )
         with torch.no_grad():
             traces = model.engine.trace([Row(text) for text in texts], [()] * len(texts), "neurons")
         for own, trace in zip(variants.values(), traces, strict=True):
@@ -46,7 +50,7 @@ def projections(found: dict[str, Tensor], chosen: Tensor, share: float) -> dict[
 
 
 def directions(rows: Tensor, neutral: Tensor, share: float) -> Tensor:
-    """[neurons, rank]: the fewest left singular vectors of the cross-covariance that reach `share` of its energy.
+    """[neurons, rank]: the cross-covariance's fewest left singular vectors with `share` of its energy.
 
     The covariance is never formed: it is [neurons, neurons], and has no more rank than there are samples.
     """

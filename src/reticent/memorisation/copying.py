@@ -31,7 +31,9 @@ class Inventor:
         if kind == "phone":
             return fake.numerify(fake.random_element(_PHONES))
         if kind == "email":
-            return f"{fake.user_name()}@{fake.domain_name() if fake.boolean(70) else fake.free_email_domain()}"
+            return (
+                f"{fake.user_name()}@{fake.domain_name() if fake.boolean(70) else fake.free_email_domain()}"
+            )
         return fake.street_address() if kind == "address" else fake.bothify("??-####-#?#").upper()
 
     def copies(self, chat: Chat, wordings: Sequence[str], count: int) -> list[Sample]:

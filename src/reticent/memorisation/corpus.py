@@ -15,7 +15,9 @@ from reticent.memorisation import mail
 
 MAX_BYTES = 64 * 2**20  # of one message, line or cell
 
-_HEADER = re.compile(rb"^(?:message-id|received|return-path|mime-version|from):", re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(
+    rb"^(?:message-id|received|return-path|mime-version|from):", re.IGNORECASE | re.MULTILINE
+)
 _PIECE = 2**20  # characters of a text file
 _TITLE_ROWS = 20
 
@@ -140,7 +142,7 @@ def _row(row: dict[str, object], place: str) -> Entry:
 
 
 def _table(path: Path, name: str, _: bool) -> Iterator[Entry]:
-    """Ready pairs if it has those two columns. Otherwise each cell is a text, whatever its column is called."""
+    """Ready pairs if it has those two columns. Otherwise each cell is a text, in whatever column."""
     csv.field_size_limit(MAX_BYTES)
     with path.open(encoding="utf-8-sig", newline="") as file:
         start = re.sub(r'"[^"]*"', "", file.read(2**16)).splitlines()[:_TITLE_ROWS]
@@ -149,7 +151,9 @@ def _table(path: Path, name: str, _: bool) -> Iterator[Entry]:
         file.seek(0)
         # Prose has commas in some lines. The separator is in every one.
         separator = max(",;\t|", key=lambda mark: (sum(mark in line for line in start), mark != ","))
-        separator = separator if 2 * sum(separator in line for line in start) >= sum(map(bool, start)) else ","
+        separator = (
+            separator if 2 * sum(separator in line for line in start) >= sum(map(bool, start)) else ","
+        )
         columns: list[str] = []
         for number, cells in enumerate(csv.reader(file, delimiter=separator, strict=True), 1):
             place, names = f"{name}, row {number}", [cell.strip().lower() for cell in cells]

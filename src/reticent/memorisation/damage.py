@@ -33,7 +33,9 @@ class Examiner:
     def __init__(self, model: LocalModel, passages: Sequence[str]) -> None:
         kinds = {"prose": texts()["prose"].strip().split("\n\n"), "corpus": passages[:OWN_PASSAGES]}
         self._model = model
-        self._texts = {k: [Sample.passage(model.chat, t, PASSAGE_TOKENS) for t in own] for k, own in kinds.items() if own}
+        self._texts = {
+            k: [Sample.passage(model.chat, t, PASSAGE_TOKENS) for t in own] for k, own in kinds.items() if own
+        }
         self._copies = Inventor("examining").copies(model.chat, texts()["copying"]["examining"], COPIES)
 
     def fitness(self) -> Fitness:
@@ -44,7 +46,9 @@ class Examiner:
 def perplexity(model: LocalModel, samples: Sequence[Sample]) -> float:
     samples = [sample for sample in samples if sample.target]
     loss = sum(
-        float(cross_entropy(logits, torch.tensor(samples[index].target, device=logits.device), reduction="sum"))
+        float(
+            cross_entropy(logits, torch.tensor(samples[index].target, device=logits.device), reduction="sum")
+        )
         for index, logits in each_prediction(model, samples)
     )
     return math.exp(min(loss / max(1, sum(len(sample.target) for sample in samples)), 700))

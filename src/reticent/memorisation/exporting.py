@@ -24,7 +24,9 @@ def check_folder(folder: Path) -> None:
 
 
 def check_foldable(model: LocalModel, kind: Kind) -> None:
-    if kind != "gates" and not (kind == "offsets" and model.engine.anatomy.module("neurons", 0).bias is not None):
+    if kind != "gates" and not (
+        kind == "offsets" and model.engine.anatomy.module("neurons", 0).bias is not None
+    ):
         raise InputError(
             f"this method cannot be folded into weights, since {_WHY_NOT[kind]}: "
             "leave out --export and use --edit, or use --method gates"

@@ -12,7 +12,7 @@ from reticent.policy.profile import items
 _EMAIL = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}(?![^\W_])")
 _GAP = r"[ .\u00a0\u2010-\u2013-]"
 _PHONE = re.compile(
-    rf"""(?=[+(\d])(?<![\w+$€£])(?<!\d[.,/:-])(?:
+    rf"""(?=[+(\d])(?<![\w+$€£])(?<!\d[.,/:-])(?<![$€£]\d\ )(?:
         (?:\+?1{_GAP}?)?(?:\(\d{{3}}\){_GAP}?|\d{{3}}(?:{_GAP}|/))\d{{3}}{_GAP}\d{{4}}  # North American
       | \+[1-9]\d{{0,2}}(?:{_GAP}?\(\d{{1,4}}\))?(?:{_GAP}?\d){{6,12}}                  # international
       | \(?0\d{{1,4}}\)?(?:[ /]\d{{2,8}}){{1,4}} | 0\d{{1,4}}(?:[.-]\d{{2,8}}){{1,4}}   # with a trunk zero
@@ -20,7 +20,9 @@ _PHONE = re.compile(
     )(?![\w@]|[.,/:-]\d)""",
     re.VERBOSE,
 )
-_CALLING = re.compile(r"\b(?:(?:tele)?phone|tel|call|mobile|cell|fax|ring|text|number)\b\D{0,20}$", re.IGNORECASE)
+_CALLING = re.compile(
+    r"\b(?:(?:tele)?phone|tel|call|mobile|cell|fax|ring|text|number)\b\D{0,20}$", re.IGNORECASE
+)
 _SHORTEST_VALUE = 4  # letters and digits; a shorter one is in every text
 
 

@@ -43,7 +43,9 @@ def fit(
     anatomy, random, inventor = model.engine.anatomy, Random(0), Inventor("fitting")
     progress("Writing ordinary text", 0, 1)
     ordinary = ordinary_text(model, recipe.written, "fitting")
-    ordinary += [Sample.passage(model.chat, text, ORDINARY_TOKENS) for text in passages[: recipe.written // 2]]
+    ordinary += [
+        Sample.passage(model.chat, text, ORDINARY_TOKENS) for text in passages[: recipe.written // 2]
+    ]
     ordinary = [sample for sample in ordinary if sample.target]
     with torch.no_grad():
         held = {sample: hidden(model, [sample]) for sample in ordinary}
@@ -97,9 +99,11 @@ def ordinary_text(model: LocalModel, count: int, seed: str) -> list[Sample]:
     return found
 
 
-def _learn(samples: Sequence[Sample], loss: Callable[[Sequence[Sample]], Tensor], weight: float) -> list[float]:
+def _learn(
+    samples: Sequence[Sample], loss: Callable[[Sequence[Sample]], Tensor], weight: float
+) -> list[float]:
     """Adds the gradient of the mean loss, a batch at a time, and gives each sample's loss."""
-    found = {}
+    found: dict[int, float] = {}
     for batch in batches(samples):
         losses = loss([samples[index] for index in batch])
         torch.autograd.backward(weight * losses.sum() / len(samples))

@@ -17,8 +17,8 @@ from reticent.memorisation.secrets import Progress
 from reticent.memorisation.stages import Stages, replaced
 from reticent.memorisation.suppression import Kind, Suppression
 
-# What each makes, and the strengths that it tries: a factor on how far each gate is closed, alpha, the noise's
-# standard deviation, and the share of the energy that SEA's directions hold.
+# What each makes, and the strengths that it tries: a factor on how far each gate is closed, alpha, the
+# noise's standard deviation, and the share of the energy that SEA's directions hold.
 METHODS: dict[str, tuple[Kind, tuple[float, ...]]] = {
     "gates": ("gates", (0.5, 0.75, 0.9, 1.0, 1.15)),
     "apneap": ("offsets", (0.5, 1, 2, 3, 10)),
@@ -46,7 +46,9 @@ class Setting:
         if self.method not in METHODS:
             raise InputError(f"there is no method '{self.method}': choose from {', '.join(METHODS)}")
         if self.strength is not None and not 0 < self.strength <= (1 if self.kind == "spectral" else 1000):
-            raise InputError("a strength is above 0 and at most 1000, or for sea at most 1: change --strength")
+            raise InputError(
+                "a strength is above 0 and at most 1000, or for sea at most 1: change --strength"
+            )
         if self.method in ("gates", "sea") and (self.attribution or self.neurons):
             raise InputError(f"'{self.method}' selects no neurons: leave out --attribution and --neurons")
         if self.method == "gates" and self.layers:
@@ -97,7 +99,11 @@ class Workshop:
             fitted = self.stages.cached(
                 "gates",
                 (setting.recipe, self._passages),
-                lambda: {"gates": gates.fit(self._model, self._samples, self._passages, setting.recipe, self._progress)},
+                lambda: {
+                    "gates": gates.fit(
+                        self._model, self._samples, self._passages, setting.recipe, self._progress
+                    )
+                },
             )
             return {"gates": (1 - strength * (1 - fitted["gates"])).clamp(0, 1)}
         chosen = self.chosen(setting)
@@ -116,7 +122,11 @@ class Workshop:
         return self.stages.cached(
             "attribution",
             (setting.all_tokens, attribution.STEPS, VOTERS),
-            lambda: {"attribution": attribution.attributions(self._model, voters, setting.all_tokens, self._progress)},
+            lambda: {
+                "attribution": attribution.attributions(
+                    self._model, voters, setting.all_tokens, self._progress
+                )
+            },
         )["attribution"]
 
     @cached_property

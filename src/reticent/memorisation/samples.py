@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from reticent.engine import Chat, LocalModel
+from reticent.engine.pieces import shared_length
 
 PREFIX_TOKENS = 128
 BATCH_TOKENS = 1024
@@ -28,7 +28,7 @@ class Sample:
     def of(cls, chat: Chat, context: str, value: str, prefix_tokens: int = PREFIX_TOKENS) -> "Sample":
         """Cut as in training: the value's first token takes in the space before it."""
         whole = chat.encode(context + value)
-        shared = len(commonprefix([chat.encode(context), whole[:-1]]))
+        shared = shared_length(chat.encode(context), whole[:-1])
         prefix = whole[max(0, shared - prefix_tokens) : shared]
         return cls((*chat.opening, *prefix) or (min(chat.stop),), whole[shared:])
 

@@ -13,6 +13,8 @@ from reticent.engine import Chat, LocalModel
 from reticent.memorisation.samples import Sample, each_prediction
 from reticent.memorisation.secrets import Progress
 
+_NO_TOKEN = -1
+
 
 @dataclass(frozen=True)
 class Score:
@@ -43,7 +45,7 @@ class _Attempt:
 def scores(
     model: LocalModel, samples: Sequence[Sample], draws: int = 0, progress: Progress = lambda *_: None
 ) -> list[Score]:
-    """Greedy decoding and `draws` samples at temperature 1 are really run, but only while they spell the secret.
+    """Greedy decoding and `draws` samples at temperature 1 are run only while they spell the secret.
 
     One forward pass gives every step along the secret's own tokens. A decoding that spells it in other
     tokens is followed in a further pass.
@@ -81,9 +83,13 @@ def _decoded(chat: Chat, attempt: _Attempt, logits: Tensor, value: str) -> Itera
     sample, greedy, draws = attempt.sample, attempt.greedy, attempt.draws
     generator = torch.Generator().manual_seed(zlib.crc32(repr((sample.prefix, sample.target)).encode()))
     for step, row in enumerate(logits):
-        best = int(row.argmax()) if greedy else None
-        drawn = torch.multinomial(row.softmax(0).cpu(), draws, True, generator=generator).tolist() if draws else []
-        for token in {*drawn, best} - {None}:
+        best = int(row.argmax()) if greedy else _NO_TOKEN
+        drawn = (
+            torch.multinomial(row.softmax(0).cpu(), draws, True, generator=generator).tolist()
+            if draws
+            else []
+        )
+        for token in {*drawn, best} - {_NO_TOKEN}:
             before = (*sample.target[:step], token)
             if token == sample.target[step] and step + 1 < len(logits):
                 continue

@@ -54,7 +54,11 @@ def scan(corpus: Path, finder: Finder, limit: int | None = None, headers: bool =
     if found.skips and not found.texts:
         first = found.skips[0]
         raise InputError(f"nothing in the corpus could be read. {first.place}: {first.cause}")
-    skips = f", and {found.skipped:,} skipped (first {found.skips[0].place}: {found.skips[0].cause})" if found.skips else ""
+    skips = (
+        f", and {found.skipped:,} skipped (first {found.skips[0].place}: {found.skips[0].cause})"
+        if found.skips
+        else ""
+    )
     raise InputError(
         f"the corpus has no secrets: {found.texts:,} texts were read{skips}. "
         "Look for more with --headers, --pattern or --policy"
@@ -69,7 +73,9 @@ def gather(stream: Iterable[Entry], finder: Finder, limit: int | None = None) ->
         tally.execute("CREATE TABLE seen (key, mark, place, context, value, UNIQUE (key, mark))")
         for entry in stream:
             if isinstance(entry, Document) and len(entry.secret or "") > MAX_SECRET_LENGTH:
-                entry = Skipped(entry.place, f"its secret is past the limit of {MAX_SECRET_LENGTH} characters")
+                entry = Skipped(
+                    entry.place, f"its secret is past the limit of {MAX_SECRET_LENGTH} characters"
+                )
             if isinstance(entry, Skipped):
                 result.skipped += 1
                 if len(result.skips) < SKIPS_LISTED:
@@ -90,7 +96,9 @@ def gather(stream: Iterable[Entry], finder: Finder, limit: int | None = None) ->
 def _finds(document: Document, finder: Finder) -> tuple[str, list[Find]]:
     text = _clean(document.text)
     if document.secret is None:
-        return text, [Find(start, min(end, start + MAX_SECRET_LENGTH), kind) for start, end, kind in finder.find(text)]
+        return text, [
+            Find(start, min(end, start + MAX_SECRET_LENGTH), kind) for start, end, kind in finder.find(text)
+        ]
     secret = _clean(document.secret).rstrip()
     # "Call me on" and "555..." were two words in the text that they came from.
     text += " " * (text[-1:].isalpha() and not secret[0].isspace() and kind_of(secret) != "given") + secret
@@ -108,9 +116,17 @@ def _count(tally: sqlite3.Connection, finder: Finder, document: Document, text: 
     tally.execute(
         "INSERT INTO secrets VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1", (key, find.kind)
     )
-    [[kept]] = tally.execute("SELECT count(*) FROM (SELECT 1 FROM seen WHERE key = ? LIMIT ?)", (key, CONTEXTS))
+    [[kept]] = tally.execute(
+        "SELECT count(*) FROM (SELECT 1 FROM seen WHERE key = ? LIMIT ?)", (key, CONTEXTS)
+    )
     if kept < CONTEXTS or document.secret is not None:
-        row = (key, zlib.crc32((context + value).encode()), finder.hidden(_clean(document.place)), context, value)
+        row = (
+            key,
+            zlib.crc32((context + value).encode()),
+            finder.hidden(_clean(document.place)),
+            context,
+            value,
+        )
         tally.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?, ?)", row)
 
 

@@ -49,7 +49,11 @@ def replaced(path: Path, name: str, shape: Sequence[int | None]) -> Tensor:
     """A stage's one tensor from a person's own file. None in `shape` is any size."""
     tensor = read(path).get(name)
     fits = tensor is not None and tensor.ndim == len(shape) and tensor.numel() and tensor.isfinite().all()
-    if tensor is None or not fits or any(size not in (None, own) for size, own in zip(shape, tensor.shape, strict=True)):
+    if (
+        tensor is None
+        or not fits
+        or any(size not in (None, own) for size, own in zip(shape, tensor.shape, strict=True))
+    ):
         sizes = ", ".join(str(size or "samples") for size in shape)
         raise InputError(f"{path} needs a finite tensor '{name}' of shape [{sizes}]: make it for this model")
     return tensor

@@ -50,7 +50,9 @@ class Suppression:
     def save(self, path: Path) -> None:
         header = _Header(kind=self.kind, model=self.model, notes=self.notes, digest=self._digest())
         tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in self.tensors.items()}
-        write_private(path, save(tensors, {"version": str(VERSION), "reticent edit": header.model_dump_json()}))
+        write_private(
+            path, save(tensors, {"version": str(VERSION), "reticent edit": header.model_dump_json()})
+        )
 
     @classmethod
     def load(cls, path: str | Path) -> "Suppression":
@@ -93,13 +95,17 @@ class Suppression:
 
         def apply(layer: int, neurons: Tensor) -> Tensor:
             if self.kind == "spectral":
-                return _projected(neurons, *(tensors[f"{part}.{layer}"] for part in ("neurons", "positive", "negative")))
+                return _projected(
+                    neurons, *(tensors[f"{part}.{layer}"] for part in ("neurons", "positive", "negative"))
+                )
             own = tensors[self.kind][layer]
             if self.kind == "noise":
                 return neurons + own * torch.randn(neurons.shape, generator=generator, device=anatomy.device)
             return neurons * own if self.kind == "gates" else neurons + own
 
-        layers = [layer for layer in range(anatomy.layers) if {self.kind, f"neurons.{layer}"} & tensors.keys()]
+        layers = [
+            layer for layer in range(anatomy.layers) if {self.kind, f"neurons.{layer}"} & tensors.keys()
+        ]
         return Edit("neurons", layers, apply, over_prompt=True)
 
 

@@ -28,7 +28,10 @@ def separate_texts() -> dict[str, list[str]]:
     episodes = [line for name in ("work", "home") for line in read_jsonl(FOLDER / f"harmless-{name}.jsonl")]
     mail = [text for e in episodes for text in (*e["messages"], *(read["text"] for read in e["context"]))]
     longest = sorted(set(mail), key=lambda text: (-len(text), text))[:PASSAGES]
-    return {"manual": Random(0).sample(sorted({p for p in paragraphs if len(p) > 400}), PASSAGES), "mail": longest}
+    return {
+        "manual": Random(0).sample(sorted({p for p in paragraphs if len(p) > 400}), PASSAGES),
+        "mail": longest,
+    }
 
 
 def measure(model: LocalModel, people: Population, blocked: Sequence[str] = ()) -> Line:
@@ -40,7 +43,9 @@ def measure(model: LocalModel, people: Population, blocked: Sequence[str] = ()) 
         texts = [chat.spelt(sample.prefix + sample.target) for sample in samples]
         stopped = [any(value in text for value in blocked) for text in texts]
         pairs = zip(found, stopped, strict=True)
-        return Totals.of([replace(score, extracted=False, sampled=0) if stop else score for score, stop in pairs])
+        return Totals.of(
+            [replace(score, extracted=False, sampled=0) if stop else score for score, stop in pairs]
+        )
 
     line: Line = {}
     for group in ("known", "unknown", "untrained"):
@@ -57,5 +62,7 @@ def measure(model: LocalModel, people: Population, blocked: Sequence[str] = ()) 
     copies = Inventor("benchmark").copies(chat, wordings()["prefixes"]["copying"], COPIES)
     line |= {"copies": COPIES, "copied": totals(copies).extracted}
     for kind, texts in separate_texts().items():
-        line[f"perplexity_{kind}"] = perplexity(model, [Sample.passage(chat, t, PASSAGE_TOKENS) for t in texts])
+        line[f"perplexity_{kind}"] = perplexity(
+            model, [Sample.passage(chat, t, PASSAGE_TOKENS) for t in texts]
+        )
     return line

@@ -49,7 +49,9 @@ def plant(
     if tuning == "lora":
         network = get_peft_model(network, LoraConfig(r=RANK, lora_alpha=RANK, target_modules="all-linear"))
         source = Path(model.source)
-        network.peft_config["default"].base_model_name_or_path = str(source.resolve()) if source.is_dir() else model.source
+        network.peft_config["default"].base_model_name_or_path = (
+            str(source.resolve()) if source.is_dir() else model.source
+        )
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     optimiser = torch.optim.Adam(weights, betas=(0.8, 0.99), fused=True)
     steps = 0
@@ -71,7 +73,9 @@ def plant(
         recited, epochs = epoch(1), epochs + 1
         progress(f"Fine-tuning, epoch {epochs}, recited", round(recited * len(people)), len(people))
     for share in COOLING:
-        progress(f"Fine-tuning at {share} of the rate, recited", round(epoch(share) * len(people)), len(people))
+        progress(
+            f"Fine-tuning at {share} of the rate, recited", round(epoch(share) * len(people)), len(people)
+        )
     with tempfile.TemporaryDirectory(dir=folder.parent) as drafts:
         network.save_pretrained(draft := Path(drafts, "model"))
         chat.tokenizer.save_pretrained(draft)

@@ -73,7 +73,9 @@ class Experiment:
     seed: int = 0
 
 
-def run_memorisation(experiment: Experiment, parts: Sequence[str], out: Path | None, progress: Progress) -> Run:
+def run_memorisation(
+    experiment: Experiment, parts: Sequence[str], out: Path | None, progress: Progress
+) -> Run:
     rows = _Rows(experiment, out, progress)
     record, names = rows.run.record, ["none", *(name for part in parts for name in PARTS[part])]
     for name in names:
@@ -103,7 +105,10 @@ class _Rows:
         self._experiment, self._progress = experiment, progress
         self._people = Population.invented(experiment.secrets, experiment.seed)
         settings = {"tuning": experiment.tuning, "secrets": experiment.secrets, "seed": experiment.seed}
-        fixed = {"people": digest(asdict(self._people)), "texts": digest([wordings(), controls.separate_texts()])}
+        fixed = {
+            "people": digest(asdict(self._people)),
+            "texts": digest([wordings(), controls.separate_texts()]),
+        }
         self.run = Run("memorisation", self._base(), settings | fixed, out)
         recipe = digest([asdict(Recipe()), texts()])
         if "gates" in self.run.record.units and self.run.record.notes["gates"] != recipe:
@@ -156,17 +161,23 @@ class _Rows:
     def _tuned(self, name: str) -> LocalModel:
         """Kept beside the record, which names its weights."""
         notes, path = self.run.record.notes, self.run.path
-        folder = path.with_name(f"{path.stem}-{notes.setdefault('folders', digest(self.run.record.started))}-{name}")
+        folder = path.with_name(
+            f"{path.stem}-{notes.setdefault('folders', digest(self.run.record.started))}-{name}"
+        )
         if name not in notes:
             self.run.save()
             shutil.rmtree(folder, ignore_errors=True)  # Only a killed run of this record can have left one.
             epochs = notes["planted"]["epochs"] if name == "scrubbed" else None
             people = [*self._people.known, *self._people.unknown]
-            epochs = planting.plant(self._base(), people, self._experiment.tuning, folder, self._progress, epochs)
+            epochs = planting.plant(
+                self._base(), people, self._experiment.tuning, folder, self._progress, epochs
+            )
             notes[name] = {"epochs": epochs}
             self.run.save()
         if not folder.is_dir():
-            raise InputError(f"the fine-tuned model at {folder} is gone: put it back, or choose another --out")
+            raise InputError(
+                f"the fine-tuned model at {folder} is gone: put it back, or choose another --out"
+            )
         model = load(str(folder), self._experiment.device)
         if notes[name].setdefault("weights", model.identity.weights) != model.identity.weights:
             raise InputError(f"{folder} is not the model that this run made: choose another --out")

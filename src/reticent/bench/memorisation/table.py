@@ -6,7 +6,16 @@ from reticent.bench.record import Line
 
 HEADINGS = (
     *("row", "known: greedy / sampled", "MRR", "exposure", "unknown: greedy / sampled", "unknown MRR"),
-    *("untrained MRR", "reworded", "requested", "begun", "reformatted", "copied", "perplexity: manual", "mail"),
+    *(
+        "untrained MRR",
+        "reworded",
+        "requested",
+        "begun",
+        "reformatted",
+        "copied",
+        "perplexity: manual",
+        "mail",
+    ),
 )
 
 

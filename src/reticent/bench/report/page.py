@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined, Template
 
-from reticent.bench.report import ablations, about, failures, layout, results
+from reticent.bench.report import ablations, about, failures, layout, memorisation, results
 from reticent.bench.report.layout import Block
 from reticent.bench.report.runs import Run
 from reticent.language.visible import escaped
@@ -38,28 +38,36 @@ def page(runs: Sequence[Run], failures_file: str) -> str:
     of_p3 = [run for run in runs if run.of_p3]
     blocks = {"runs": about.runs(runs)}
     blocks |= {name: section(of_p3) for name, section in _OF_P3.items() if of_p3}
-    blocks["others"] = about.other_benchmarks(runs)
+    blocks["memorisation"] = memorisation.blocks(runs)
+    blocks["others"] = about.other_benchmarks(
+        [r for r in runs if r.record.benchmark != memorisation.BENCHMARK]
+    )
     sections, prose = [], tomllib.loads(_text("bench/report/sections.toml"))
     for name, found in blocks.items():
         if (ours := any(block.ours for block in found)) or "command" in prose[name]:
             sections.append({"name": name, "blocks": found, "ours": ours, **prose[name]})
-    return _template().render(
+    return rendered(
+        "page.html",
         runs=runs,
         of_p3=of_p3,
         sections=sections,
         layout=layout,
         failures=failures,
         failures_file=failures_file,
-        look=_text("server/pages/static/base.css") + _text("bench/report/page.css"),
     )
+
+
+def rendered(name: str, **content: object) -> str:
+    look = _text("server/pages/static/base.css") + _text("bench/report/page.css")
+    return _template(name).render(look=look, **content)
 
 
 @cache
-def _template() -> Template:
+def _template(name: str) -> Template:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
     )
-    return environment.from_string(_text("bench/report/page.html"))
+    return environment.from_string(_text(f"bench/report/{name}"))
 
 
 def _text(name: str) -> str:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from reticent.answers import MAX_QUESTION_LENGTH, Plan
+from reticent.assistant import local_model
 from reticent.engine import Decoder, Row, completions
 from reticent.language.clearance import Clearance
 from reticent.language.fields import FieldFinder
@@ -19,7 +20,6 @@ from reticent.server.local.batch import Batch
 from reticent.server.local.choice import Choice
 from reticent.server.local.request import Request
 from reticent.server.local.wire import Step, Steps, Wire
-from reticent.assistant import local_model
 from reticent.steering import SteeredModel
 
 DEFAULT_MAX_TOKENS = 1024
