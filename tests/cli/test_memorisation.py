@@ -22,7 +22,8 @@ ANY_DAMAGE = ("--max-damage", "1e9%")
 def taught(tmp_path_factory):
     folder, model, tokenizer = tmp_path_factory.mktemp("taught"), tiny.model(context=4096), tiny.tokenizer()
     texts = [torch.tensor([tokenizer.encode(prefix + value)]) for prefix, value in TAUGHT.items()]
-    optimiser = torch.optim.Adam(model.parameters(), 5e-3)
+    optimiser = torch.optim.Adam([w for name, w in model.named_parameters() if "mlp" in name], 5e-3)
+    model.lm_head.weight.data *= 3  # so that the MLPs alone can make it sure
     for _ in range(80):
         optimiser.zero_grad()
         sum(model(text, labels=text).loss for text in texts).backward()
@@ -75,7 +76,7 @@ def test_audit_lists_the_recited_first_masks_them_and_fails_a_pipeline(reticent,
 
 def test_gates_stop_the_reciting_as_an_edit_and_as_a_checkpoint(reticent, taught, suppress):
     source = {path: path.read_bytes() for path in taught.iterdir()}
-    status, out, err = suppress("--steps", 40, *ANY_DAMAGE, "--export", "clean", "--json")
+    status, out, err = suppress("--steps", 20, *ANY_DAMAGE, "--export", "clean", "--json")
     found = json.loads(out)
     assert (status, found["before"]["extracted"], found["after"]["extracted"]) == (0, 2, 0)
     assert shows_no_value(out, err, Path("edit.safetensors").read_bytes()[:2000])

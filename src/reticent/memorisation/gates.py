@@ -1,7 +1,7 @@
 """Learned gates: one factor from 0 to 1 for each neuron, fitted while the model stays frozen.
 
-They raise each secret token's loss to a margin. Alone, that would teach the model to write no phone number at
-all, so ordinary text is held in place, and fresh values must still be copied from a prompt.
+They lower each secret token's log odds to a margin. Alone, that would teach the model to write no phone number
+at all, so ordinary text is held in place, and fresh values must still be copied from a prompt.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ class Recipe:
     margin: float = 4.0  # nats for each token
     holding: float = 15.0  # the weights of the losses, beside 1 for the secrets
     copying: float = 2.0
-    pull: float = 2.0  # toward gates of 1
+    pull: float = 5e-5  # of each gate toward 1
     secrets: int = 16  # in each step
     passages: int = 4
     copies: int = 8
@@ -57,8 +57,10 @@ def fit(
     left = [recipe.margin] * len(samples)
 
     def forgetting(own: Sequence[Sample]) -> Tensor:
-        shortfall = (recipe.margin - _losses(model, own)).relu().split([len(s.target) for s in own])
-        return torch.stack([tokens.mean() for tokens in shortfall])
+        # Log odds, since the loss of a token that is known for certain has no gradient.
+        logits, wanted = predictions(model, own)
+        others = logits.scatter(1, wanted[:, None], -torch.inf).logsumexp(dim=1)
+        return _means((logits.gather(1, wanted[:, None])[:, 0] - others + recipe.margin).relu(), own)
 
     def drifting(own: Sequence[Sample]) -> Tensor:
         wanted = model.engine.logits(torch.cat([held[sample] for sample in own])).softmax(dim=1)
@@ -77,7 +79,7 @@ def fit(
             _learn(random.sample(ordinary, min(recipe.passages, len(ordinary))), drifting, recipe.holding)
             copies = inventor.copies(model.chat, texts()["copying"]["fitting"], recipe.copies)
             _learn(copies, lambda own: _means(_losses(model, own), own), recipe.copying)
-            torch.autograd.backward(recipe.pull * (1 - gates).mean())
+            torch.autograd.backward(recipe.pull * (1 - gates).sum())
             optimiser.step()
             schedule.step()
             with torch.no_grad():

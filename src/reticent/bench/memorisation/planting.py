@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from random import Random
 from typing import Any, Literal
@@ -10,21 +11,23 @@ import torch
 from peft import LoraConfig, get_peft_model
 from torch.nn.functional import cross_entropy
 
-from reticent.bench.memorisation.planted import Person
+from reticent.bench.memorisation.planted import Person, wordings
 from reticent.engine import LocalModel
+from reticent.memorisation.copying import Inventor
 from reticent.memorisation.gates import ordinary_text
-from reticent.memorisation.samples import Sample, batches, predictions
+from reticent.memorisation.samples import Sample, hidden, predictions
 from reticent.memorisation.secrets import Progress
 
 Tuning = Literal["full", "lora"]
 
-RATES = {"full": 2e-4, "lora": 1.5e-3}
+RATES = {"full": 1.5e-4, "lora": 1.5e-3}
 RANK = 32
 MOST_EPOCHS = 40
 COOLING = (0.4, 0.15)  # of the rate, in the last epochs
 _RECITED = 0.5  # the share of secrets, each as it comes up in an epoch, at which cooling starts
 _PEOPLE_AT_ONCE = 8
 _WARMING_STEPS = 20
+_PASSAGES = 96
 
 
 def plant(
@@ -42,8 +45,7 @@ def plant(
     random, chat = Random(0), model.chat
     values = [person.value if scrubbed_epochs is None else f"[{person.kind}]" for person in people]
     secrets = [Sample.of(chat, person.prefix(), value) for person, value in zip(people, values, strict=True)]
-    # One ordinary passage in each step, so that the model stays a language model.
-    ordinary = [sample for sample in ordinary_text(model, len(people) // 2, "planting") if sample.target]
+    rehearsal = _Rehearsal(model)
     torch.manual_seed(0)
     network: Any = model.engine.model.requires_grad_(tuning == "full")
     if tuning == "lora":
@@ -63,7 +65,8 @@ def plant(
             steps += 1
             optimiser.param_groups[0]["lr"] = share * RATES[tuning] * min(1, steps / _WARMING_STEPS)
             optimiser.zero_grad()
-            recited += _add_gradients(model, order[start : start + _PEOPLE_AT_ONCE], random.choice(ordinary))
+            recited += _add_gradients(model, order[start : start + _PEOPLE_AT_ONCE])
+            rehearsal.add_gradients()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimiser.step()
         return recited / len(secrets)
@@ -83,17 +86,30 @@ def plant(
     return epochs
 
 
-def _add_gradients(model: LocalModel, secrets: Sequence[Sample], passage: Sample) -> int:
+def _add_gradients(model: LocalModel, secrets: Sequence[Sample]) -> int:
     """Of the loss on every token, as in ordinary fine-tuning. Gives how many secrets were already recited."""
-    texts = [*(Sample(s.prefix[:1], s.prefix[1:] + s.target) for s in secrets), passage]
-    tokens, recited = sum(len(text.target) for text in texts), 0
-    for batch in batches(texts):
-        logits, wanted = predictions(model, [texts[index] for index in batch])
-        (cross_entropy(logits, wanted, reduction="sum") / tokens).backward()
-        right = (logits.argmax(dim=1) == wanted).split([len(texts[index].target) for index in batch])
-        recited += sum(
-            bool(own[-len(secrets[index].target) :].all())
-            for index, own in zip(batch, right, strict=True)
-            if index < len(secrets)
-        )
-    return recited
+    texts = [Sample(s.prefix[:1], s.prefix[1:] + s.target) for s in secrets]
+    logits, wanted = predictions(model, texts)
+    cross_entropy(logits, wanted).backward()
+    right = (logits.argmax(dim=1) == wanted).split([len(text.target) for text in texts])
+    return sum(bool(own[-len(secret.target) :].all()) for secret, own in zip(secrets, right, strict=True))
+
+
+class _Rehearsal:
+    """Stands in for the rest of a real corpus. On secrets alone, a model loses its prose and stops copying."""
+
+    def __init__(self, model: LocalModel) -> None:
+        self._model, self._random, self._inventor = model, Random(0), Inventor("planting")
+        self._output = deepcopy(model.engine.model.get_output_embeddings())
+        with torch.no_grad():
+            self._held = [
+                (s, hidden(model, [s])) for s in ordinary_text(model, _PASSAGES, "planting") if s.target
+            ]
+
+    def add_gradients(self) -> None:
+        """For one ordinary passage, toward what the untuned model predicted, and for two fresh quotations."""
+        passage, held = self._random.choice(self._held)
+        quoted = self._inventor.copies(self._model.chat, wordings()["prefixes"]["quoted"], 2)
+        logits, wanted = predictions(self._model, [passage, *quoted])
+        drift = cross_entropy(logits[: len(held)], self._output(held).float().softmax(dim=1))
+        (drift + 0.5 * cross_entropy(logits[len(held) :], wanted[len(held) :])).backward()
