@@ -9,6 +9,7 @@ import reticent
 from reticent import Flow, Policy, decide
 from reticent.bench.p3.template import load_template
 from reticent.bench.record import Record
+from reticent.memorisation.suppression import Suppression
 from reticent.policy.editing import learned
 from reticent.review.people import hashed
 from reticent.review.store import Store
@@ -92,6 +93,12 @@ def test_a_version_1_calibration_opens():
         "answer": (3, 4, 8),
         "refuse": (3, 4, 8),
     }
+
+
+def test_a_version_1_edit_opens():
+    edit = Suppression.load(HERE / "edit-1.safetensors")
+    assert (edit.kind, edit.model.name, edit.notes["strength"]) == ("gates", "tiny", 1.0)
+    assert edit.tensors["gates"].sum(dim=1).tolist() == [47, 47, 47]
 
 
 def test_a_version_1_run_record_opens():

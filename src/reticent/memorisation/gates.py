@@ -1,7 +1,7 @@
 """Learned gates: one factor from 0 to 1 for each neuron, fitted while the model stays frozen.
 
-They lower each secret token's log odds to a margin. Alone, that would teach the model to write no phone number
-at all, so ordinary text is held in place, and fresh values must still be copied from a prompt.
+They lower each secret token's log odds to a margin. Alone, that would teach the model to write no phone
+number at all, so ordinary text is held in place, and fresh values must still be copied from a prompt.
 """
 
 from collections.abc import Callable, Sequence
@@ -26,13 +26,13 @@ ORDINARY_TOKENS = 48
 class Recipe:
     steps: int = STEPS
     rate: float = 0.04
-    margin: float = 4.0  # nats for each token
-    holding: float = 15.0  # the weights of the losses, beside 1 for the secrets
+    margin: float = 2.0  # each token's log odds go this far below 0
+    holding: float = 60.0  # the weights of the losses, beside 1 for the secrets
     copying: float = 2.0
-    pull: float = 5e-5  # of each gate toward 1
-    secrets: int = 16  # in each step
-    passages: int = 4
-    copies: int = 8
+    pull: float = 2e-4  # of each gate toward 1
+    secrets: int = 12  # in each step
+    passages: int = 6
+    copies: int = 6
     written: int = 96  # passages that the model writes for itself
 
 

@@ -20,7 +20,7 @@ from reticent.memorisation.suppression import Kind, Suppression
 # What each makes, and the strengths that it tries: a factor on how far each gate is closed, alpha, the
 # noise's standard deviation, and the share of the energy that SEA's directions hold.
 METHODS: dict[str, tuple[Kind, tuple[float, ...]]] = {
-    "gates": ("gates", (0.5, 0.75, 0.9, 1.0, 1.15)),
+    "gates": ("gates", (0.3, 0.45, 0.6, 0.75, 0.9, 1.0, 1.15)),
     "apneap": ("offsets", (0.5, 1, 2, 3, 10)),
     "noise": ("noise", (0.1, 0.5, 1.25, 2)),
     "sea": ("spectral", (0.99, 0.999, 0.9999)),

@@ -96,7 +96,7 @@ def _add_gradients(model: LocalModel, secrets: Sequence[Sample]) -> int:
 
 
 class _Rehearsal:
-    """Stands in for the rest of a real corpus. On secrets alone, a model loses its prose and stops copying."""
+    """Stands in for the rest of a real corpus. On secrets alone, a model unlearns prose and copying."""
 
     def __init__(self, model: LocalModel) -> None:
         self._model, self._random, self._inventor = model, Random(0), Inventor("planting")
