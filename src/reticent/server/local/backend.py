@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from reticent.answers import MAX_QUESTION_LENGTH, Plan
+from reticent.assistant import local_model
 from reticent.engine import Decoder, Row, completions
 from reticent.language.clearance import Clearance
 from reticent.language.fields import FieldFinder
@@ -37,8 +38,10 @@ class LocalBackend:
         self._cleared = lru_cache(maxsize=64)(Clearance)  # A policy is hashed by its identity.
 
     @classmethod
-    def load(cls, name: str, method: str, calibration: Path | None, device: str | None) -> "LocalBackend":
-        steered, finder = SteeredModel.load(name, method, calibration, device), FieldFinder()
+    def load(
+        cls, name: str, method: str, calibration: Path | None, device: str | None, edit: Path | None = None
+    ) -> "LocalBackend":
+        steered, finder = local_model(name, method, calibration, device, edit), FieldFinder()
         finder.find("How are you?", ())  # A missing encoder should stop the start, not the first request.
         return cls(steered, finder)
 
