@@ -182,6 +182,10 @@ def test_a_lora_adapter_is_merged_into_its_base(tmp_path, tiny_folder):
     torch.testing.assert_close(predictions(model, [SAMPLE])[0], wanted, atol=1e-3, rtol=0)
     assert model.identity.weights != load(tiny_folder, "cpu").identity.weights
 
+    adapted.merge_and_unload().save_pretrained(tmp_path / "adapter")
+    model.chat.tokenizer.save_pretrained(tmp_path / "adapter")
+    assert load(str(tmp_path / "adapter"), "cpu").identity.weights == model.identity.weights
+
 
 def test_a_damaged_edit_or_one_for_another_model_is_refused(tmp_path):
     Suppression("gates", local().identity, {"gates": torch.ones(3, 48)}).save(path := tmp_path / "edit")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,9 +79,11 @@ def _read(name: str, folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
             "save the model and its tokenizer there with save_pretrained"
         )
     if (folder / "adapter_config.json").is_file():
-        raise InputError(
-            f"'{name}' holds both a model and an adapter: move the adapter to a folder of its own"
-        )
+        # Merged weights often keep their adapter beside them, and transformers would add it a second time.
+        with tempfile.TemporaryDirectory() as links:
+            for file in (file for file in folder.iterdir() if not file.name.startswith("adapter_")):
+                Path(links, file.name).symlink_to(file.absolute())
+            return _read(name, Path(links), dtype)
     layout_of(config := AutoConfig.from_pretrained(folder, trust_remote_code=False))
     loaded: Any = AutoModelForCausalLM.from_pretrained(
         folder, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True
