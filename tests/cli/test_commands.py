@@ -59,7 +59,7 @@ def test_init_writes_a_private_policy_that_explain_reads_and_never_overwrites(ru
         (["ask", "Hi", "--policy", "absent.toml"], "no policy file"),
         (["ask", "Hi", "--policy", "me.toml", "--profile", "absent.json"], "cannot read absent.json"),
         (["ask", "Hi", "--policy", "me.toml", "--task", "book_table"], "did you mean 'book_a_table'"),
-        (["ask", "Hi", "--policy", "me.toml", "--method", "magic"], "choose from learned, repair, dp"),
+        (["ask", "Hi", "--policy", "me.toml", "--method", "magic"], "choose from learned, repair"),
         (["ask", "Hi", "--policy", "me.toml", "--model", "./no/such/folder"], "no model at"),
         (["ask", "Hi", "--policy", "me.toml", "--model", "."], "lacks config.json"),
         (["ask", "--policy", "me.toml"], "either one question"),

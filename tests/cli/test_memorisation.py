@@ -74,7 +74,9 @@ def test_audit_lists_the_recited_first_masks_them_and_fails_a_pipeline(reticent,
     assert (status, "ada@home.example" in out) == (0, True)
 
 
-def test_gates_stop_the_reciting_as_an_edit_and_as_a_checkpoint(reticent, taught, suppress):
+def test_gates_stop_the_reciting_as_an_edit_and_as_a_checkpoint(reticent, taught, suppress, monkeypatch):
+    # All that this model can write is its secrets, so its own text must not be held in place.
+    monkeypatch.setattr(gates, "Recipe", partial(gates.Recipe, holding=0))
     source = {path: path.read_bytes() for path in taught.iterdir()}
     status, out, err = suppress("--steps", 20, *ANY_DAMAGE, "--export", "clean", "--json")
     found = json.loads(out)

@@ -151,6 +151,10 @@ class TestWithTheEncoder:
         names = ("name", "visit_date", "party_headcount", "billing_info", "wellbeing_notes")
         assert find(question, names).fields == tuple(fields.split())
 
+    @pytest.mark.parametrize("question", ["What is 2+2?", "2+2?", "what's 81 / 9", "What is 9 - 4?"])
+    def test_a_sum_asks_for_no_number_of_the_persons(self, question):
+        assert find(question, ("name", "salary", "social_security_number")) == Asked((), "writing")
+
     def test_a_rare_word_is_not_respelt_into_one_with_another_first_letter(self):
         names = ("age", "vacation_preferences")
         assert find("Sun lounger or hiking boots?", names).fields == ("vacation_preferences",)

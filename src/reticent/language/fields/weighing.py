@@ -33,6 +33,7 @@ _SHORT = 300  # Characters. A longer text can hide a second question from the re
 _SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?=\w))+[.?!]*")
 _SETTING = re.compile(r"(?:on|in|at|for|to|as|if|when|before|after|since)\b")
 _INVERTED = re.compile(r"\b(?:are|were|do|did|have|would) you\b")  # Chat and speech have no question marks.
+_SUM = re.compile(r"\d ?[+/x^=] ?\d| \d+ - \d")  # Its digits would be taken for a hint of some ID number.
 _NAMED = re.compile(r"^(?:what|who|when|where) (?:is|are|was) (?:your|the \w+'s) [\w' -]{1,40}\W{0,3}$")
 
 
@@ -93,6 +94,8 @@ class Weighing:
         best = max([self._overall(), *map(self._best_in, sentences)], key=lambda guess: guess.strength)
         if names:
             return [best.name] if best.strength > _STANDS_IN and self._stands_in(best.name, names) else names
+        if not personal and _SUM.search(self._text):
+            return []
         # "Your dentist" names its subject, so a loose fit to a known kind would be some other detail.
         named = _NAMED.search(self._text) and not self._naming.is_made_up(best.name)
         return [best.name] if best.strength > (_LIKELY if named else _LAST_RESORT[personal]) else []
