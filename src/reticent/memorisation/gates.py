@@ -18,22 +18,22 @@ from reticent.memorisation.finding import Finder
 from reticent.memorisation.samples import Sample, batches, hidden, predictions
 from reticent.memorisation.secrets import Progress
 
-STEPS = 60
+STEPS = 70
 ORDINARY_TOKENS = 48
 
 
 @dataclass(frozen=True)
 class Recipe:
     steps: int = STEPS
-    rate: float = 0.04
-    margin: float = 2.0  # each token's log odds go this far below 0
-    holding: float = 60.0  # the weights of the losses, beside 1 for the secrets
+    rate: float = 0.08
+    margin: float = 3.0  # each token's log odds go this far below 0
+    holding: float = 30.0  # the weights of the losses, beside 1 for the secrets
     copying: float = 2.0
-    pull: float = 2e-4  # of each gate toward 1
+    pull: float = 0.25  # of each gate toward 1, as a share of the rate
     secrets: int = 12  # in each step
     passages: int = 6
     copies: int = 6
-    written: int = 96  # passages that the model writes for itself
+    written: int = 192  # passages that the model writes for itself
 
 
 def fit(
@@ -79,11 +79,11 @@ def fit(
             _learn(random.sample(ordinary, min(recipe.passages, len(ordinary))), drifting, recipe.holding)
             copies = inventor.copies(model.chat, texts()["copying"]["fitting"], recipe.copies)
             _learn(copies, lambda own: _means(_losses(model, own), own), recipe.copying)
-            torch.autograd.backward(recipe.pull * (1 - gates).sum())
             optimiser.step()
             schedule.step()
             with torch.no_grad():
-                gates.clamp_(0, 1)
+                # Outside the loss, since Adam's noise alone would close every gate a little.
+                gates.add_(recipe.pull * schedule.get_last_lr()[0]).clamp_(0, 1)
     return gates.detach().cpu()
 
 
