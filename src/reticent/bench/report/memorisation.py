@@ -45,6 +45,7 @@ def _trade(run: Run, key: str) -> Figure:
             changes, label = [line[key] for line in lines], escaped(method[:24]).lstrip("_")
             axes.plot(rises, changes, marker, color=colour, label=label, ms=11 if marker == "*" else 5)
         axes.set_xscale("symlog", linthresh=10)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.plot([0, 10], [0, -100], alpha=0)  # keeps no change and full suppression in view
         axes.set(xlabel="Rise in perplexity, % (the worse text)", ylabel="Change, %")
         axes.grid()
