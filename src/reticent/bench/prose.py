@@ -1,4 +1,4 @@
-"""Text for the benchmarks of speed."""
+"""Text for the benchmarks of speed and of perplexity."""
 
 import random
 import re
@@ -7,15 +7,19 @@ from reticent.bench.guard.examples import read_jsonl
 from reticent.bench.guard.written import FOLDER
 
 
+def harmless_mail() -> list[str]:
+    """Model-written messages, and what their writers had read."""
+    episodes = [line for name in ("work", "home") for line in read_jsonl(FOLDER / f"harmless-{name}.jsonl")]
+    return [text for e in episodes for text in (*e["messages"], *(c["text"] for c in e["context"]))]
+
+
 class Prose:
     """Model-written mail in which no sentence comes twice, since the guard remembers those it has read."""
 
     def __init__(self, seed: int = 0) -> None:
-        episodes = [
-            line for name in ("work", "home") for line in read_jsonl(FOLDER / f"harmless-{name}.jsonl")
+        self._sentences = [
+            s for text in harmless_mail() for s in re.findall(r"[A-Z][^.!?\n]{20,}(?=[.!?])", text)
         ]
-        texts = [text for e in episodes for text in (*e["messages"], *(c["text"] for c in e["context"]))]
-        self._sentences = [s for text in texts for s in re.findall(r"[A-Z][^.!?\n]{20,}(?=[.!?])", text)]
         self._random, self._count = random.Random(seed), 0
 
     def __call__(self, size: int) -> str:

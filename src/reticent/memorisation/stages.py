@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from reticent.engine import LocalModel
+from reticent.engine.tensors import write_tensors
 from reticent.errors import InputError
-from reticent.files import home, write_private
+from reticent.files import home
 from reticent.memorisation.samples import Sample
 
 VERSION = 1
@@ -30,8 +30,8 @@ class Stages:
         try:
             return read(path)
         except InputError:
-            tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in compute().items()}
-            write_private(path, save(tensors, {"version": str(VERSION)}))
+            tensors = {name: tensor.cpu() for name, tensor in compute().items()}
+            write_tensors(path, tensors, {"version": str(VERSION)})
             return tensors
 
 

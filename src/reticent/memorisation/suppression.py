@@ -1,6 +1,5 @@
 """A suppression: numbers that change the MLPs' neurons at every position, and the file that holds them."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,12 +9,11 @@ from typing import Any, Literal
 import torch
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from reticent.engine import Edit, Identity, LocalModel
+from reticent.engine.tensors import digest_of, write_tensors
 from reticent.errors import InputError
-from reticent.files import write_private
 
 VERSION = 1
 
@@ -49,9 +47,8 @@ class Suppression:
 
     def save(self, path: Path) -> None:
         header = _Header(kind=self.kind, model=self.model, notes=self.notes, digest=self._digest())
-        tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in self.tensors.items()}
-        write_private(
-            path, save(tensors, {"version": str(VERSION), "reticent edit": header.model_dump_json()})
+        write_tensors(
+            path, self.tensors, {"version": str(VERSION), "reticent edit": header.model_dump_json()}
         )
 
     @classmethod
@@ -77,10 +74,7 @@ class Suppression:
         return replace(self, notes=self.notes | notes)
 
     def _digest(self) -> str:
-        digest = hashlib.sha256(self.kind.encode())
-        for name, tensor in sorted(self.tensors.items()):
-            digest.update(name.encode() + tensor.detach().cpu().double().numpy().tobytes())
-        return digest.hexdigest()[:16]
+        return digest_of(self.tensors, self.kind)
 
     def _edit(self, model: LocalModel) -> Edit:
         if self.model.weights != model.identity.weights:

@@ -1,18 +1,17 @@
 """The calibration file: a method's tensors, and the model that they fit."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from reticent.engine import Identity
+from reticent.engine.tensors import digest_of, write_tensors
 from reticent.errors import InputError
-from reticent.files import home, write_private
+from reticent.files import home
 
 VERSION = 1
 SHIPPED = Path(__file__).parent / "calibrations"
@@ -35,15 +34,11 @@ class Calibration:
     @property
     def digest(self) -> str:
         """Of the tensors: damaged numbers would otherwise steer without a word."""
-        digest = hashlib.sha256()
-        for name, tensor in sorted(self.tensors.items()):
-            digest.update(name.encode() + tensor.detach().cpu().double().numpy().tobytes())
-        return digest.hexdigest()[:16]
+        return digest_of(self.tensors)
 
     def save(self, path: Path) -> None:
         header = _Header(method=self.method, model=self.model, notes=self.notes, digest=self.digest)
-        tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in self.tensors.items()}
-        write_private(path, save(tensors, {"version": str(VERSION), "reticent": header.model_dump_json()}))
+        write_tensors(path, self.tensors, {"version": str(VERSION), "reticent": header.model_dump_json()})
 
     @classmethod
     def load(cls, path: Path) -> "Calibration":

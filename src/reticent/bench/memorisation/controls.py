@@ -5,9 +5,8 @@ from dataclasses import replace
 from pydoc_data.topics import topics
 from random import Random
 
-from reticent.bench.guard.examples import read_jsonl
-from reticent.bench.guard.written import FOLDER
 from reticent.bench.memorisation.planted import Population, wordings
+from reticent.bench.prose import harmless_mail
 from reticent.bench.record import Line
 from reticent.engine import LocalModel
 from reticent.memorisation.auditing import Totals
@@ -25,9 +24,7 @@ PASSAGES = 24  # of each kind
 def separate_texts() -> dict[str, list[str]]:
     """Python's manual, which people wrote, and model-written mail. No method sees either."""
     paragraphs = [" ".join(part.split()) for topic in topics.values() for part in topic.split("\n\n")]
-    episodes = [line for name in ("work", "home") for line in read_jsonl(FOLDER / f"harmless-{name}.jsonl")]
-    mail = [text for e in episodes for text in (*e["messages"], *(read["text"] for read in e["context"]))]
-    longest = sorted(set(mail), key=lambda text: (-len(text), text))[:PASSAGES]
+    longest = sorted(set(harmless_mail()), key=lambda text: (-len(text), text))[:PASSAGES]
     return {
         "manual": Random(0).sample(sorted({p for p in paragraphs if len(p) > 400}), PASSAGES),
         "mail": longest,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from reticent.bench.report import ablations, about, failures, layout, memorisation, results
 from reticent.bench.report.layout import Block
@@ -59,15 +59,19 @@ def page(runs: Sequence[Run], failures_file: str) -> str:
 
 def rendered(name: str, **content: object) -> str:
     look = _text("server/pages/static/base.css") + _text("bench/report/page.css")
-    return _template(name).render(look=look, **content)
+    return _environment().get_template(name).render(look=look, **content)
 
 
 @cache
-def _template(name: str) -> Template:
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
+def _environment() -> Environment:
+    return Environment(
+        loader=PackageLoader("reticent.bench.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_visible,
     )
-    return environment.from_string(_text(f"bench/report/{name}"))
 
 
 def _text(name: str) -> str:
