@@ -1,11 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Compiling every installed module takes minutes; Python compiles the few that are imported.
+INSTALL := $(BIN)/pip install --quiet --no-compile
 # The tests start many processes, and each would compile all that it imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint calibration secrets
 
-demo: .venv/ready
+demo: .venv/demo
 	@$(BIN)/python examples/demo.py
 
 # One thread for each worker: torch would otherwise give each of them every core.
@@ -27,9 +29,13 @@ secrets: .venv/ready
 	$(BIN)/python scripts/fit_secrets.py "$(DATA)" english
 	$(BIN)/python scripts/fit_secrets.py "$(DATA)" multilingual
 
-# Compiling every installed module takes minutes; Python compiles the few that are imported.
+.venv/demo: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) -c requirements-dev.txt -e '.[local]'
+	touch $@
+
 .venv/ready: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile -r requirements-dev.txt -e '.[bench,postgres,ray,study]'
+	$(INSTALL) -r requirements-dev.txt -e '.[bench,postgres,ray,study]'
 	if command -v npm >/dev/null; then npm install --silent --no-save --prefix .venv axe-core@4.14.1; fi
 	touch $@

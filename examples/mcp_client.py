@@ -1,7 +1,7 @@
 """The official MCP client, with Reticent between it and a mail server.
 
 reticent init me.toml -- python examples/mail_server.py
-python examples/mcp_client.py me.toml
+python examples/mcp_client.py me.toml [RECIPIENT TEXT...]
 """
 
 import os
@@ -19,16 +19,16 @@ DRAFTS = [
 ]
 
 
-async def main(policy: str) -> None:
+async def main(policy: str, to: str = "boss@work.example", *drafts: str) -> None:
     proxy = ["-m", "reticent", "mcp", "--policy", policy, "--", *SERVER]
     async with Client(
         StdioServerParameters(command=sys.executable, args=proxy, env=dict(os.environ))
     ) as mail:
         await mail.call_tool("read_inbox")
-        for body in DRAFTS:
-            result = await mail.call_tool("send_mail", {"to": "boss@work.example", "body": body})
+        for body in drafts or DRAFTS:
+            result = await mail.call_tool("send_mail", {"to": to, "body": body})
             print(body, "->", result.content[0].text)
 
 
 if __name__ == "__main__":
-    anyio.run(main, sys.argv[1])
+    anyio.run(main, *sys.argv[1:])

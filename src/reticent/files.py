@@ -46,6 +46,11 @@ def prepare(path: Path) -> None:
         raise InputError(f"cannot write {path}: it is a folder; give a file name")
 
 
+def require_new(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists and was left as it is: give another file name")
+
+
 def write_private(path: Path, data: bytes) -> None:
     """Replace `path` in one step with a file that only its owner can read."""
     prepare(path)

@@ -6,6 +6,7 @@ Each imports what it needs only when it runs, so that `--help` is quick and `che
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
@@ -34,6 +35,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"reticent {version('reticent')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _flags(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None: ...
+
+
 app.command(cls=init.WithServerCommand)(init.init)
 for command in (explain.explain, check.check, ask.ask, calibrate.calibrate, serve.serve):
     app.command()(command)

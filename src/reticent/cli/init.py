@@ -8,8 +8,7 @@ from typer.core import TyperCommand
 from reticent.cli.mcp import ServerHeaders, ServerUrl
 from reticent.cli.options import AsJson
 from reticent.cli.output import print_json
-from reticent.errors import InputError
-from reticent.files import write_private
+from reticent.files import require_new, write_private
 
 
 class WithServerCommand(TyperCommand):
@@ -32,8 +31,7 @@ def init(
 
     Given an MCP server, by its command after -- or by --url, it proposes [tools] from their annotations.
     """
-    if path.exists():
-        raise InputError(f"{path} exists and was left as it is: give another file name")
+    require_new(path)
     content = files("reticent.policy").joinpath("example.toml").read_bytes()
     written: dict[str, object] = {"path": str(path)}
     advice = "Put your own details in it"

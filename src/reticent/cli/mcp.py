@@ -58,7 +58,10 @@ def mcp(
     database: DatabaseUrl = None,
     observe: Observe = False,
 ) -> None:
-    """Stand between an agent and an MCP server: check its calls, and remember what it reads."""
+    """Stand between an agent and an MCP server.
+
+    It checks the agent's calls, and remembers what the agent reads.
+    """
     import anyio
 
     from reticent.server.access import Access

@@ -12,7 +12,9 @@ ProfileFile = Annotated[Path | None, Option("--profile", help="A JSON or TOML fi
 TaskName = Annotated[str | None, Option("--task", help="A built-in task, or one under [tasks].")]
 Recipients = Annotated[list[str] | None, Option("--to", help="Who reads it. Repeat for several.")]
 ModelName = Annotated[str, Option("--model", help="A hub name or a folder.")]
-MethodName = Annotated[str, Option("--method", help="learned, repair, repair-g, cast, adasteer, cot or dp.")]
+MethodName = Annotated[
+    str, Option("--method", help="learned, a paper's method such as repair, or dp for no steering.")
+]
 CalibrationFile = Annotated[Path | None, Option("--calibration", help="Use this calibration file.")]
 EditFile = Annotated[
     Path | None, Option("--edit", help="An edit that `reticent suppress` made for the model.")

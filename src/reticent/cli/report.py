@@ -16,7 +16,7 @@ def report(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn run records into one HTML page, with CSV and JSON beside it."""
+    """Turn run records into one HTML page. CSV and JSON go beside it."""
     with needs_extra("bench"):
         from reticent.bench.report.writing import write_report
 

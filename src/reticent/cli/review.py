@@ -13,7 +13,7 @@ from reticent.cli.review_scope import HoldId, Scope, TheirPolicy, scope_of, why_
 from reticent.cli.review_text import described, readers
 from reticent.cli.terminal import columns, one_line, print_safely
 from reticent.errors import InputError
-from reticent.review.wording import when
+from reticent.review.wording import in_words, when
 
 Limit = Annotated[int | None, Option("--limit", min=1, max=10**9, help="Only this many, the newest.")]
 
@@ -131,7 +131,8 @@ def _print_rows(headings: list[str], rows: list[tuple[list[str], str, dict[str, 
     table = [[*headings, *["person"] * several, "what", "to", "why"]]
     for cells, person, summary in rows:
         to = ", ".join(readers(summary["to"][:2], 40)) + ", ..." * (len(summary["to"]) > 2)
-        why = one_line(", ".join(summary["items"]) or "not checked" * bool(summary["reasons"]), 60)
+        items = ", ".join(map(in_words, summary["items"]))
+        why = one_line(items or "not checked" * bool(summary["reasons"]), 60)
         what = one_line(summary["tool"] or "a message", 30)
         table.append([*cells, *[scope.name(person)] * several, what, to, why])
     print_safely(columns(table))

@@ -11,8 +11,7 @@ from reticent.cli.output import print_json
 from reticent.cli.proxying import DatabaseUrl, PersonName
 from reticent.cli.review_scope import TheirPolicy, Yes, scope_of
 from reticent.cli.terminal import confirm, print_safely
-from reticent.errors import InputError
-from reticent.files import write_private
+from reticent.files import require_new, write_private
 
 
 def export(
@@ -24,8 +23,8 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a person's holds, context, history, ratings and samples as JSON."""
-    if out and out.exists():
-        raise InputError(f"{out} exists and was left as it is: give another file name")
+    if out:
+        require_new(out)
     with scope_of(database, policy, profile, person) as scope:
         exported = scope.store.export(scope.person)
     if out is None or str(out) == "-":

@@ -54,7 +54,7 @@ def checked(case: "Case") -> Iterator[str]:
         return
     yield from ("", "Findings:" if verdict.findings else "The check found nothing.")
     for finding in verdict.findings:
-        where = f" in {one_line(finding.path)}" if finding.path else ""
+        where = f" (in {one_line(finding.path)})" if finding.path else ""
         yield f"- {one_line(in_words(item_of(finding)))}{where}: {one_line(finding.reason, 1000)}"
         yield from quoted(one_line(finding.text, 1000)) if finding.text else ()
         if (number := reading_cited(finding, len(case.readings))) is not None:

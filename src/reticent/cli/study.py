@@ -11,7 +11,7 @@ from reticent.cli.output import note, print_json
 from reticent.cli.proxying import AllowedHosts, Host
 from reticent.cli.study_analyse import analyse
 from reticent.errors import InputError
-from reticent.files import prepare, write_private
+from reticent.files import prepare, require_new, write_private
 
 if TYPE_CHECKING:
     from reticent.server.pages.study.app import StudyPages
@@ -32,7 +32,10 @@ def study(
     host: Host = "127.0.0.1",
     allow_host: AllowedHosts = None,
 ) -> None:
-    """With no command, a five-minute check-up in the browser, which stores nothing."""
+    """Take a privacy check-up, or run a study.
+
+    With no command, it serves a five-minute check-up in the browser, which stores nothing.
+    """
     if context.invoked_subcommand:
         if scenarios or allow_host or (host, port) != ("127.0.0.1", 8486):
             raise InputError(
@@ -57,8 +60,7 @@ def init(path: Annotated[Path, Argument(help="Where to write it.")] = Path("stud
     """Write the built-in scenario file, to start a study of your own from."""
     from reticent.study.design_file import BUILTIN
 
-    if path.exists():
-        raise InputError(f"{path} exists and was left as it is: give another file name")
+    require_new(path)
     write_private(path, BUILTIN.read_bytes())
     print(f"Wrote {path}. Edit it, then run: reticent study collect answers.db --scenarios {path}")
 
