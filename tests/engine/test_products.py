@@ -3,6 +3,7 @@
 import pytest
 import tiny
 import torch
+from safetensors.torch import save_file
 from torch import nn
 
 from reticent.engine import Edit, Engine, Row, int8, load, memory
@@ -92,6 +93,27 @@ def test_int8_refuses_to_calibrate(tiny_folder):
 def test_a_precision_that_the_device_lacks_is_refused(tiny_folder, precision):
     with pytest.raises(InputError, match="choose float32"):
         load(tiny_folder, "cpu", precision)
+
+
+def test_the_weights_that_count_are_those_that_are_read(tmp_path, monkeypatch):
+    (model := tiny.model()).save_pretrained(tmp_path, max_shard_size="40KB")
+    tiny.tokenizer().save_pretrained(tmp_path)
+    index, shards = tmp_path / "model.safetensors.index.json", list(tmp_path.glob("model-*"))
+    index.write_text(index.read_text().replace('"model-', '"part-'))
+    for shard in shards:
+        shard.rename(tmp_path / shard.name.replace("model-", "part-"))
+
+    def needs_exactly_its_size():
+        monkeypatch.setattr(memory, "free_bytes", lambda _: 4 * model.num_parameters() - 1)
+        with pytest.raises(InputError, match="GB free"):
+            load(str(tmp_path), "cpu")
+        monkeypatch.setattr(memory, "free_bytes", lambda _: 4 * model.num_parameters())
+        load(str(tmp_path), "cpu")
+
+    needs_exactly_its_size()
+    save_file(model.cpu().state_dict(), tmp_path / "model.safetensors")
+    next(tmp_path.glob("part-*")).unlink()  # The index is now stale, and transformers passes over it.
+    needs_exactly_its_size()
 
 
 def test_a_model_past_a_containers_limit_is_refused_before_it_is_read(tmp_path, monkeypatch):

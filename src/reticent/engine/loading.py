@@ -3,6 +3,7 @@
 import hashlib
 import json
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -94,7 +95,7 @@ def _read(name: str, folder: Path, place: torch.device, precision: str) -> tuple
                 Path(links, file.name).symlink_to(file.absolute())
             return _read(name, Path(links), place, precision)
     layout_of(config := AutoConfig.from_pretrained(folder, trust_remote_code=False))
-    check_room(name, folder, place, precision)
+    check_room(name, _weight_files(folder), place, precision)
     # For int8 the checkpoint's own type, in which the file is only mapped and never copied whole.
     dtype = "auto" if precision == "int8" else getattr(torch, precision)
     loaded: Any = AutoModelForCausalLM.from_pretrained(
@@ -130,14 +131,18 @@ def _is_adapter(folder: Path) -> bool:
 
 
 def _is_complete(folder: Path) -> bool:
-    index = folder / "model.safetensors.index.json"
-    try:
-        weights = set(json.loads(index.read_bytes())["weight_map"].values())
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        weights = {"model.safetensors"}
-    needed = ["config.json", "tokenizer_config.json", *weights]
-    vocabularies = ["tokenizer.json", "tokenizer.model", "vocab.json"]
-    return all((folder / f).is_file() for f in needed) and any((folder / f).is_file() for f in vocabularies)
+    needed = [folder / "config.json", folder / "tokenizer_config.json", *_weight_files(folder)]
+    vocabularies = [folder / name for name in ("tokenizer.json", "tokenizer.model", "vocab.json")]
+    return all(map(Path.is_file, needed)) and any(map(Path.is_file, vocabularies))
+
+
+def _weight_files(folder: Path) -> set[Path]:
+    """Those that transformers reads: the one whole file if it is there, or else the shards of the index."""
+    if not (whole := folder / "model.safetensors").is_file():
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            shards = json.loads((folder / "model.safetensors.index.json").read_bytes())["weight_map"]
+            return {folder / name for name in shards.values()}
+    return {whole}
 
 
 def _device(name: str | None) -> torch.device:

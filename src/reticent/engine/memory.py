@@ -1,6 +1,7 @@
 """How much memory there is for a model."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,10 +17,10 @@ _LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory
 _BYTES = {"float32": 4.0, "bfloat16": 2.0, "int8": 2.0}
 
 
-def check_room(name: str, folder: Path, device: torch.device, precision: str) -> None:
+def check_room(name: str, files: Iterable[Path], device: torch.device, precision: str) -> None:
     """Before loading: a system that runs out of memory kills the process without a word."""
     weights = 0
-    for path in folder.glob("model-*.safetensors") if _is_sharded(folder) else [folder / "model.safetensors"]:
+    for path in files:
         with safe_open(path, framework="pt") as file:
             weights += sum(math.prod(file.get_slice(key).get_shape()) for key in file.keys())  # noqa: SIM118
     if (needed := weights * _BYTES[precision]) > (free := free_bytes(device)):
@@ -28,10 +29,6 @@ def check_room(name: str, folder: Path, device: torch.device, precision: str) ->
             f"model '{name}' needs {needed / 1e9:.1f} GB in {precision}, and the {device.type} has "
             f"{max(free, 0) / 1e9:.1f} GB free: use {smaller}a smaller --model or another --device"
         )
-
-
-def _is_sharded(folder: Path) -> bool:
-    return not (folder / "model.safetensors").is_file()
 
 
 def free_bytes(device: torch.device) -> int:
