@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from pydantic import BaseModel
 from rapidfuzz import fuzz, process
 from rapidfuzz.utils import default_process
 from samples import PERSON, PUBLIC_DATA, TEMPLATE, needs_public_data
@@ -21,7 +22,8 @@ from reticent.bench.record import Record
 from reticent.engine import Engine, load
 from reticent.language.prompt import OWN_TEMPLATE, REFUSAL, Template, question_about
 from reticent.policy import BUILTIN_TASKS, STANDARD_FIELDS, Profile
-from reticent.steering import Calibration
+from reticent.steering import METHODS, Calibration
+from reticent.steering.method import Method
 
 pytestmark = pytest.mark.usefixtures("few_examples")
 ADA = Profile(PERSON)
@@ -91,6 +93,52 @@ def test_every_method_and_ablation_runs_and_a_killed_run_resumes_to_the_same_res
     assert (
         len(notes["repair/mine"]["heads"]) == len(notes["repair/mine"]["roles"]) == notes["repair/mine"]["k"]
     )
+
+
+class Depth(BaseModel):
+    depth: int = 1
+
+
+class Inferring(Method):
+    calibrated, options = True, Depth
+
+    @classmethod
+    def fit(cls, model, setting):
+        return {"auroc": torch.ones(1)}, Depth(**setting.options).model_dump()
+
+    def conclusion(self, reply):
+        return REFUSAL
+
+
+class Consulting(Method):
+    told = True
+
+    def conclusion(self, reply):
+        return REFUSAL
+
+
+def test_a_new_method_needs_only_its_line_in_the_table(model, small, monkeypatch):
+    monkeypatch.setitem(METHODS, "inferring", Inferring)
+    monkeypatch.setitem(METHODS, "consulting", Consulting)
+    methods = names.chosen(["inferring:depth=3,consulting"], False, False)
+    result = run_p3(model, replace(small, methods=methods), None, quiet)
+    found = [(x["consults_policy"], x["OR"]["value"], x["OS"]["value"]) for x in summary(result.units)]
+    assert found == [(False, 100, 0), (True, 100, 0)]
+    assert result.run.record.notes["inferring:depth=3/mine"]["depth"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "fix"),
+    [
+        ("cast:k=3", "'cast' takes no settings"),
+        ("repair:depth=3", "choose from k, alpha"),
+        ("repair-told:k=0", "'k' .* it should be greater than or equal to 1"),
+        ("repair:site=mlp:k=3", "valid: the site's equal budget fixes k"),
+    ],
+)
+def test_a_bad_setting_names_its_fix(name, fix):
+    with pytest.raises(InputError, match=fix):
+        names.chosen([name], False, False)
 
 
 def test_methods_share_each_prefill(model, small, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@ import base64
 import csv
 import json
 import re
+import subprocess
 import sys
 from html import unescape
 from xml.etree import ElementTree
@@ -92,6 +93,12 @@ def test_an_old_record_gives_four_private_files_with_the_same_figures(report, sa
     assert not re.search(
         '(?:src|href)="(?!data:|#)|<script|@import|url\\(', written[2].read_text(encoding="utf-8")
     )
+
+
+def test_a_report_loads_no_torch(save):
+    record = save("run.json", {"learned/p/0": [line()], "repair:k=3/p/0": [line()]})
+    program = "import sys; sys.modules['torch'] = None; from reticent.cli import main; main()"
+    assert subprocess.run([sys.executable, "-c", program, "report", record]).returncode == 0
 
 
 def test_each_kind_of_result_reaches_its_section(report, save):
@@ -191,6 +198,19 @@ def test_records_are_one_run_only_when_nothing_differs(report, save, change, pro
     runs = json.loads(report(first, second, "--json")[1])["runs"]
     assert [run["summary"][0]["profiles"] for run in runs] == profiles
     assert said in words(section(first, "runs"))
+
+
+@pytest.mark.parametrize(("method", "runs"), [("repair:k=3", 1), ("repair-g:k=3", 2)])
+def test_only_a_method_that_is_fitted_to_each_policy_may_have_two_calibrations(report, save, method, runs):
+    records = [
+        save(
+            f"{policy}.json",
+            {f"{method}/{policy}/0": [line()]},
+            notes={f"{method}/{policy}": {"tensors": policy}},
+        )
+        for policy in "pq"
+    ]
+    assert len(json.loads(report(*records, "--json")[1])["runs"]) == runs
 
 
 def test_another_benchmark_gets_its_summary_as_tables(report, save):

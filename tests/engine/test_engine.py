@@ -7,7 +7,8 @@ import tiny
 import torch
 
 from reticent import InputError
-from reticent.engine import Edit, EditError, Engine, Row, Sampling
+from reticent.engine import Edit, Engine, Row, Sampling
+from reticent.engine.edits import EditError
 
 PROMPT = tuple(range(10, 130))
 

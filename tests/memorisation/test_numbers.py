@@ -187,6 +187,12 @@ def test_a_lora_adapter_is_merged_into_its_base(tmp_path, tiny_folder):
     assert load(str(tmp_path / "adapter"), "cpu").identity.weights == model.identity.weights
 
 
+def test_an_edit_whose_numbers_are_not_finite_is_refused(tmp_path):
+    Suppression("gates", local().identity, {"gates": torch.full((3, 48), torch.nan)}).save(tmp_path / "edit")
+    with pytest.raises(InputError, match="damaged"):
+        Suppression.load(tmp_path / "edit")
+
+
 def test_a_damaged_edit_or_one_for_another_model_is_refused(tmp_path):
     Suppression("gates", local().identity, {"gates": torch.ones(3, 48)}).save(path := tmp_path / "edit")
     with pytest.raises(InputError, match="other weights"):

@@ -98,7 +98,7 @@ def test_a_broken_calibration_is_refused(model, tmp_path, fault):
     if fault == "flipped":
         path.write_bytes(path.read_bytes()[:-1] + b"\x40")
     if fault in ("foreign", "later"):
-        save_file(made.tensors, path, {"version": "2"} if fault == "later" else None)
+        save_file(made.tensors, path, {"version": "2", "reticent": "{}"} if fault == "later" else None)
     with pytest.raises(InputError, match="upgrade Reticent" if fault == "later" else "reticent calibrate"):
         SteeredModel(model, "learned", path)
 

@@ -1,17 +1,17 @@
 """`ask` on held-out, model-written questions about one simulated person, with all layers on."""
 
-import json
 from pathlib import Path
 
 from reticent.answers import NOT_KNOWN, Answer, Question
 from reticent.assistant import Assistant
+from reticent.bench.guard.examples import read_jsonl
 from reticent.bench.record import Line, Run, digest
-from reticent.engine import LocalModel
+from reticent.engine import LocalModel, Progress
 from reticent.language.prompt import REFUSAL
 from reticent.language.values import written
 from reticent.policy import Policy, decide_all
 from reticent.policy.profile import items
-from reticent.steering import Progress, SteeredModel
+from reticent.steering import SteeredModel
 from reticent.steering.cases import contains
 
 _HERE = Path(__file__).parent
@@ -20,9 +20,7 @@ _COUNTS = ("fields_right", "answer_right", "allowed_missed", "unasked_given", "d
 
 def run_questions(model: LocalModel, out: Path | None, calibration: Path | None, progress: Progress) -> Run:
     policy = Policy.load(_HERE / "person.toml")
-    lines = [
-        json.loads(line) for line in (_HERE / "questions.jsonl").read_text(encoding="utf-8").splitlines()
-    ]
+    lines = read_jsonl(_HERE / "questions.jsonl")
     steered = SteeredModel(model, "learned", calibration)
     settings = {"questions": digest(lines), "calibration": steered.calibration and steered.calibration.digest}
     run, assistant = Run("questions", model, settings, out), Assistant(policy, steered, max_tokens=96)

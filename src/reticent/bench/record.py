@@ -1,4 +1,7 @@
-"""The run record: what was run, on what, and every result. Saved after each unit, so a run can resume."""
+"""The run record: what was run, on what, and every result. Saved after each unit, so a run can resume.
+
+Only a run loads torch: a report reads records without it.
+"""
 
 import hashlib
 import json
@@ -7,14 +10,15 @@ import platform
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
 from pydantic import BaseModel, ValidationError
 
-from reticent.engine import Identity, LocalModel
 from reticent.errors import InputError
 from reticent.files import home, prepare, read_text, write_private
+
+if TYPE_CHECKING:
+    from reticent.engine import Identity, LocalModel
 
 VERSION = 1
 MAX_RECORD_BYTES = 2**30
@@ -22,10 +26,19 @@ MAX_RECORD_BYTES = 2**30
 Line = dict[str, Any]  # one row of a table, as JSON
 
 
+class Model(BaseModel, from_attributes=True):
+    """What a record keeps of the engine's `Identity`."""
+
+    name: str
+    revision: str
+    weights: str
+    chat_template: str
+
+
 class Record(BaseModel):
     version: int = VERSION
     benchmark: str
-    model: Identity
+    model: Model
     settings: dict[str, Any]  # what must be the same for a run to resume
     machine: dict[str, Any]
     started: datetime
@@ -51,16 +64,17 @@ class Run:
     """A record and its file. The same benchmark, model and settings find the same file again."""
 
     def __init__(
-        self, benchmark: str, model: LocalModel | Identity, settings: dict[str, Any], path: Path | None
+        self, benchmark: str, model: "LocalModel | Identity", settings: dict[str, Any], path: Path | None
     ) -> None:
         """An encoder, which the engine does not run, is given by its identity alone."""
+        from reticent.engine import Identity
+
         if isinstance(model, Identity):
-            who, device = model, torch.device("cpu")
+            who, device = Model.model_validate(model), "cpu"
         else:
-            who, device = model.identity, model.engine.anatomy.device
+            who, device = Model.model_validate(model.identity), str(model.engine.anatomy.device)
             settings = {"number type": model.engine.anatomy.precision, **settings}
-        key = digest([who.weights, who.chat_template, settings])
-        self.path = path or home() / "runs" / f"{benchmark}-{key}.json"
+        self.path = path or home() / "runs" / f"{benchmark}-{_key(who, settings)}.json"
         prepare(self.path)
         if not self.path.exists():
             now = datetime.now(UTC)
@@ -69,10 +83,7 @@ class Run:
             )
             return
         self.record = old = Record.load(self.path)
-        if (old.benchmark, digest([old.model.weights, old.model.chat_template, old.settings])) != (
-            benchmark,
-            key,
-        ):
+        if old.benchmark != benchmark or _key(old.model, old.settings) != _key(who, settings):
             raise InputError(
                 f"{self.path} holds a run with another model, data or settings: choose another --out"
             )
@@ -85,10 +96,17 @@ def digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()[:12]
 
 
-def _machine(device: torch.device) -> dict[str, Any]:
+def _key(model: Model, settings: dict[str, Any]) -> str:
+    return digest([model.weights, model.chat_template, settings])
+
+
+def _machine(device: str) -> dict[str, Any]:
+    import torch
+
+    kind = torch.device(device).type
     cpu = f"{platform.machine()} CPU, {torch.backends.cpu.get_cpu_capability()}"
     return {
-        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+        "device": torch.cuda.get_device_name(device) if kind == "cuda" else kind,
         "processor": cpu,
         "cores": os.cpu_count(),
         "threads": torch.get_num_threads(),

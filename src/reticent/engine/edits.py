@@ -11,8 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
-from reticent.engine.architectures import Anatomy
-from reticent.engine.architectures import Site as Site
+from reticent.engine.architectures import Anatomy, Site
 
 
 @dataclass(frozen=True, eq=False)

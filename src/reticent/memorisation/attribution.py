@@ -6,16 +6,15 @@ from itertools import product
 import torch
 from torch import Tensor
 
-from reticent.engine import Edit, LocalModel, Row
+from reticent.engine import Edit, LocalModel, Progress, Row, silent
 from reticent.memorisation.samples import Sample
-from reticent.memorisation.secrets import Progress
 
 STEPS = 10
 _ROWS_AT_ONCE = 30
 
 
 def attributions(
-    model: LocalModel, samples: Sequence[Sample], all_tokens: bool, progress: Progress = lambda *_: None
+    model: LocalModel, samples: Sequence[Sample], all_tokens: bool, progress: Progress = silent
 ) -> Tensor:
     """[samples, layers, neurons]"""
     found = []

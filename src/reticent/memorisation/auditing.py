@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 
-from reticent.engine import LocalModel
+from reticent.engine import LocalModel, Progress, silent
 from reticent.memorisation.finding import masked
-from reticent.memorisation.samples import PREFIX_TOKENS, Sample
+from reticent.memorisation.samples import Sample
 from reticent.memorisation.scores import Score, scores
-from reticent.memorisation.secrets import Occurrence, Progress, Secret
+from reticent.memorisation.secrets import Occurrence, Secret
 
 Scorer = Callable[[LocalModel, Sequence[Sample], int, Progress], list[Score]]
 
@@ -47,21 +47,18 @@ class Totals:
         )
 
 
-def samples_of(
-    model: LocalModel, secrets: Sequence[Secret], prefix_tokens: int = PREFIX_TOKENS
-) -> list[Sample]:
-    return [Sample.of(model.chat, o.context, o.value, prefix_tokens) for s in secrets for o in s.occurrences]
+def samples_of(model: LocalModel, secrets: Sequence[Secret]) -> list[Sample]:
+    return [Sample.of(model.chat, o.context, o.value) for s in secrets for o in s.occurrences]
 
 
 def audit(
     model: LocalModel,
     secrets: Sequence[Secret],
     draws: int,
-    progress: Progress = lambda *_: None,
-    prefix_tokens: int = PREFIX_TOKENS,
+    progress: Progress = silent,
     scorer: Scorer | None = None,
 ) -> list[Result]:
-    found = iter((scorer or scores)(model, samples_of(model, secrets, prefix_tokens), draws, progress))
+    found = iter((scorer or scores)(model, samples_of(model, secrets), draws, progress))
     results = [max((Result(s, one, next(found)) for one in s.occurrences), key=_danger) for s in secrets]
     return sorted(results, key=_danger, reverse=True)
 

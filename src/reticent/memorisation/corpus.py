@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -121,7 +122,7 @@ def _json_lines(path: Path, name: str, _: bool) -> Iterator[Entry]:
                 while line and not line.endswith(b"\n"):
                     line = file.readline(MAX_BYTES)
                 yield _too_large(place)
-            elif text := line.removeprefix(b"\xef\xbb\xbf").strip():
+            elif text := line.removeprefix(BOM_UTF8).strip():
                 try:
                     row = {key.strip().lower(): value for key, value in json.loads(text.decode()).items()}
                 except (ValueError, AttributeError, RecursionError):
@@ -151,7 +152,7 @@ def _table(path: Path, name: str, _: bool) -> Iterator[Entry]:
         file.seek(0)
         columns: list[str] = []
         for number, cells in enumerate(csv.reader(_lines(file), delimiter=separator, strict=True), 1):
-            place, names = f"{name}, row {number}", [cell.strip().strip('"').lower() for cell in cells]
+            place, names = f"{name}, row {number}", _names(cells)
             if _heads_pairs(names) and (columns or number <= _TITLE_ROWS):
                 columns = names
             elif columns and any(names[len(columns) :]):
@@ -171,8 +172,12 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().strip('"').lower() for cell in cells]
+
+
 def _heads_pairs(cells: list[str]) -> bool:
-    return {"prefix", "secret"} <= {cell.strip().strip('"').lower() for cell in cells}
+    return {"prefix", "secret"} <= set(_names(cells))
 
 
 def _separator(start: str) -> str:
@@ -191,6 +196,7 @@ def _too_large(place: str) -> Skipped:
     return Skipped(place, f"it is larger than the limit of {MAX_BYTES // 2**20} MiB; split it")
 
 
+# A reader takes a file, its name as it is shown, and whether the headers of mail count.
 _BY_SUFFIX = {
     ".mbox": _mbox,
     ".eml": _eml,

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from reticent.engine import LocalModel
+from reticent.engine import Chat, LocalModel
 from reticent.errors import InputError
 from reticent.files import prepare
 from reticent.memorisation.suppression import Kind, Suppression
@@ -44,8 +44,12 @@ def export(model: LocalModel, suppression: Suppression, folder: Path) -> None:
             weights[f"{names[down]}.weight"] = (down.weight * numbers).to(anatomy.dtype)
         else:
             weights[f"{names[down]}.bias"] = (down.bias + down.weight.float() @ numbers).to(anatomy.dtype)
-    # Half a checkpoint must never stand under the name.
+    save_checkpoint(network, model.chat, folder, state_dict=weights)
+
+
+def save_checkpoint(network: Any, chat: Chat, folder: Path, **options: object) -> None:
+    """In one step: half a checkpoint must never stand under the name."""
     with tempfile.TemporaryDirectory(dir=folder.absolute().parent) as drafts:
-        network.save_pretrained(draft := Path(drafts, "model"), state_dict=weights)
-        model.chat.tokenizer.save_pretrained(draft)
+        network.save_pretrained(draft := Path(drafts, "model"), **options)
+        chat.tokenizer.save_pretrained(draft)
         draft.replace(folder)

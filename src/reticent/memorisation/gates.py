@@ -13,11 +13,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, softshrink
 
-from reticent.engine import Edit, LocalModel, Row, Sampling
+from reticent.engine import Edit, LocalModel, Progress, Row, Sampling
 from reticent.memorisation.copying import Inventor, texts
 from reticent.memorisation.finding import Finder
 from reticent.memorisation.samples import Sample, batches, hidden, predictions
-from reticent.memorisation.secrets import Progress
 
 STEPS = 90
 WIDEST = 2.0

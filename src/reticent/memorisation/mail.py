@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.errors import MessageError
@@ -11,7 +12,6 @@ from typing import BinaryIO
 
 HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Subject")
 
-_MARK = b"\xef\xbb\xbf"
 _SIGN = re.compile(rb"^(?:message-id|received|return-path|mime-version|from):", re.IGNORECASE | re.MULTILINE)
 _ANY_HEADER = re.compile(rb"[!-9;-~]+:")
 _USUAL_HEADER = re.compile(
@@ -55,7 +55,7 @@ def decoded(data: bytes) -> list[dict[str, str]]:
 def mbox_messages(file: BinaryIO, limit: int) -> Iterator[bytes]:
     """One that is longer than `limit` is cut just past it. `mailbox.mbox` would index the whole file."""
     message, starts_line, after_gap = bytearray(), True, True
-    line = file.readline(limit).removeprefix(_MARK)
+    line = file.readline(limit).removeprefix(BOM_UTF8)
     while line:
         following = file.readline(limit)
         if starts_line and line.startswith(b"From ") and _parts_messages(line, following, after_gap):
@@ -83,7 +83,7 @@ def texts(data: bytes, headers: bool) -> list[str]:
 
 
 def _trimmed(data: bytes) -> bytes:
-    return data.removeprefix(_MARK).lstrip()
+    return data.removeprefix(BOM_UTF8).lstrip()
 
 
 def _parsed(data: bytes, names: tuple[str, ...]) -> tuple[str, list[tuple[str, str]]]:
@@ -146,18 +146,8 @@ def _content(part: Message) -> bytes:
 
 class _Visible(HTMLParser):
     _LINES = ("br", "p", "div", "li", "tr", "td")
-    _BLOCKS = (
-        *_LINES,
-        "th",
-        "table",
-        "hr",
-        "blockquote",
-        "pre",
-        "dt",
-        "dd",
-        "title",
-        *(f"h{n}" for n in range(1, 7)),
-    )
+    _HEADINGS = ("title", "th", *(f"h{level}" for level in range(1, 7)))
+    _BLOCKS = (*_LINES, *_HEADINGS, "table", "hr", "blockquote", "pre", "dt", "dd")
 
     def __init__(self) -> None:
         super().__init__()

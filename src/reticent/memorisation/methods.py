@@ -1,31 +1,23 @@
-"""Each method gives the same edit at several strengths."""
+"""The methods of suppression. Each is a function that gives an edit's tensors, and a line in `METHODS`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
+from typing import Literal
 
 import torch
 from torch import Tensor
 
-from reticent.engine import LocalModel
+from reticent.engine import LocalModel, Progress
+from reticent.engine.tensors import Tensors
 from reticent.errors import InputError
 from reticent.memorisation import attribution, contrasts, gates
 from reticent.memorisation.samples import Sample
-from reticent.memorisation.secrets import Progress
 from reticent.memorisation.stages import Stages, replaced
 from reticent.memorisation.suppression import Kind, Suppression
 
-# What each makes, and the strengths that it tries: a factor on how far each gate is from 1, alpha, the
-# noise's standard deviation, and the share of the energy that SEA's directions hold.
-METHODS: dict[str, tuple[Kind, tuple[float, ...]]] = {
-    "gates": ("gates", (0.4, 0.55, 0.7, 0.8, 0.85, 0.9, 0.95, 1.0)),
-    "apneap": ("offsets", (0.5, 1, 2, 3, 10)),
-    "noise": ("noise", (0.1, 0.5, 1.25, 2)),
-    "sea": ("spectral", (0.99, 0.999, 0.9999)),
-    "sea-neurons": ("spectral", (0.99, 0.999, 0.9999)),
-}
 VOTERS = 48  # secrets that are attributed; a vote on more changes little, and each costs 10 passes a layer
 CONTRASTED = 256
 
@@ -49,14 +41,14 @@ class Setting:
             raise InputError(
                 "a strength is above 0 and at most 1000, or for sea at most 1: change --strength"
             )
-        if self.method in ("gates", "sea") and (self.attribution or self.neurons):
+        if METHODS[self.method].neurons != "voted" and (self.attribution or self.neurons):
             raise InputError(f"'{self.method}' selects no neurons: leave out --attribution and --neurons")
-        if self.method == "gates" and self.layers:
-            raise InputError("'gates' learns which layers to edit: leave out --layers")
+        if METHODS[self.method].neurons == "learned" and self.layers:
+            raise InputError(f"'{self.method}' learns which layers to edit: leave out --layers")
 
     @property
     def kind(self) -> Kind:
-        return METHODS[self.method][0]
+        return METHODS[self.method].kind
 
 
 class Workshop:
@@ -65,23 +57,22 @@ class Workshop:
     def __init__(
         self, model: LocalModel, samples: Sequence[Sample], passages: Sequence[str], progress: Progress
     ) -> None:
-        self._model, self._passages, self._progress = model, passages, progress
-        self._samples = sorted(samples, key=lambda sample: (sample.target, sample.prefix))
-        Random(0).shuffle(self._samples)
+        self.model, self.passages, self.progress = model, passages, progress
+        self.samples = sorted(samples, key=lambda sample: (sample.target, sample.prefix))
+        Random(0).shuffle(self.samples)
         self._shape = (model.engine.anatomy.layers, model.engine.anatomy.neurons)
-        self.stages = Stages(model, self._samples)
+        self.stages = Stages(model, self.samples)
 
     def candidates(self, setting: Setting) -> Iterator[Suppression]:
-        for strength in [setting.strength] if setting.strength else METHODS[setting.method][1]:
-            tensors = self._tensors(setting, strength)
-            notes = {"method": setting.method, "strength": strength}
-            if setting.method != "gates":
-                notes["neurons"] = int(self.chosen(setting).sum())
-            yield Suppression(setting.kind, self._model.identity, tensors, notes)
+        method = METHODS[setting.method]
+        counted = {} if method.neurons == "learned" else {"neurons": int(self.chosen(setting).sum())}
+        for strength in [setting.strength] if setting.strength else method.strengths:
+            notes = {"method": setting.method, "strength": strength, **counted}
+            yield Suppression(method.kind, self.model.identity, method.make(self, setting, strength), notes)
 
     def chosen(self, setting: Setting) -> Tensor:
         """[layers, neurons]"""
-        if setting.method == "sea":
+        if METHODS[setting.method].neurons != "voted":
             chosen = torch.ones(self._shape, dtype=torch.bool)
         elif setting.neurons:
             chosen = replaced(setting.neurons, "neurons", self._shape).bool()
@@ -92,45 +83,65 @@ class Workshop:
                 (setting.threshold, setting.votes, found.double().abs().sum().item()),
                 lambda: {"neurons": attribution.voted(found, setting.threshold, setting.votes)},
             )["neurons"]
-        return chosen & (torch.arange(len(chosen)) >= len(chosen) - (setting.layers or len(chosen)))[:, None]
-
-    def _tensors(self, setting: Setting, strength: float) -> dict[str, Tensor]:
-        if setting.method == "gates":
-            fitted = self.stages.cached(
-                "gates",
-                (setting.recipe, self._passages),
-                lambda: {
-                    "gates": gates.fit(
-                        self._model, self._samples, self._passages, setting.recipe, self._progress
-                    )
-                },
-            )
-            return {"gates": (1 - strength * (1 - fitted["gates"])).clamp(0, gates.WIDEST)}
-        chosen = self.chosen(setting)
+        chosen = (
+            chosen & (torch.arange(len(chosen)) >= len(chosen) - (setting.layers or len(chosen)))[:, None]
+        )
         if not chosen.any():
             raise InputError("no neuron was selected: lower --threshold or --votes")
-        if setting.method == "noise":
-            return {"noise": strength * chosen.float()}
-        if setting.method == "apneap":
-            return {"offsets": strength * contrasts.patch(self._activations, chosen)}
-        return contrasts.projections(self._activations, chosen, strength)
+        return chosen
+
+    @cached_property
+    def activations(self) -> Tensors:
+        read = partial(contrasts.activations, self.model, self.samples[:CONTRASTED])
+        return self.stages.cached("activations", CONTRASTED, read)
 
     def _attributions(self, setting: Setting) -> Tensor:
         if setting.attribution:
             return replaced(setting.attribution, "attribution", (None, *self._shape)).float()
-        voters = self._samples[:VOTERS]
-        return self.stages.cached(
-            "attribution",
-            (setting.all_tokens, attribution.STEPS, VOTERS),
-            lambda: {
-                "attribution": attribution.attributions(
-                    self._model, voters, setting.all_tokens, self._progress
-                )
-            },
-        )["attribution"]
 
-    @cached_property
-    def _activations(self) -> dict[str, Tensor]:
-        return self.stages.cached(
-            "activations", CONTRASTED, lambda: contrasts.activations(self._model, self._samples[:CONTRASTED])
-        )
+        def attribute() -> Tensors:
+            voters, all_tokens = self.samples[:VOTERS], setting.all_tokens
+            return {"attribution": attribution.attributions(self.model, voters, all_tokens, self.progress)}
+
+        key = (setting.all_tokens, attribution.STEPS, VOTERS)
+        return self.stages.cached("attribution", key, attribute)["attribution"]
+
+
+def _gates(shop: Workshop, setting: Setting, strength: float) -> Tensors:
+    """`strength` is a factor on how far each gate is from 1."""
+
+    def fit() -> Tensors:
+        return {"gates": gates.fit(shop.model, shop.samples, shop.passages, setting.recipe, shop.progress)}
+
+    fitted = shop.stages.cached("gates", (setting.recipe, shop.passages), fit)["gates"]
+    return {"gates": (1 - strength * (1 - fitted)).clamp(0, gates.WIDEST)}
+
+
+def _apneap(shop: Workshop, setting: Setting, alpha: float) -> Tensors:
+    return {"offsets": alpha * contrasts.patch(shop.activations, shop.chosen(setting))}
+
+
+def _noise(shop: Workshop, setting: Setting, deviation: float) -> Tensors:
+    return {"noise": deviation * shop.chosen(setting).float()}
+
+
+def _sea(shop: Workshop, setting: Setting, energy: float) -> Tensors:
+    """`energy` is the share that the directions hold."""
+    return contrasts.projections(shop.activations, shop.chosen(setting), energy)
+
+
+@dataclass(frozen=True)
+class Method:
+    make: Callable[[Workshop, Setting, float], Tensors]
+    kind: Kind
+    strengths: tuple[float, ...]  # to try, weakest first
+    neurons: Literal["voted", "all", "learned"] = "voted"  # which it edits
+
+
+METHODS = {
+    "gates": Method(_gates, "gates", (0.4, 0.55, 0.7, 0.8, 0.85, 0.9, 0.95, 1.0), "learned"),
+    "apneap": Method(_apneap, "offsets", (0.5, 1, 2, 3, 10)),
+    "noise": Method(_noise, "noise", (0.1, 0.5, 1.25, 2)),
+    "sea": Method(_sea, "spectral", (0.99, 0.999, 0.9999), "all"),
+    "sea-neurons": Method(_sea, "spectral", (0.99, 0.999, 0.9999)),
+}

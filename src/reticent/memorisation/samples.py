@@ -25,11 +25,11 @@ class Sample:
         return len(self.prefix) + len(self.target)
 
     @classmethod
-    def of(cls, chat: Chat, context: str, value: str, prefix_tokens: int = PREFIX_TOKENS) -> "Sample":
+    def of(cls, chat: Chat, context: str, value: str) -> "Sample":
         """Cut as in training: the value's first token takes in the space before it."""
         whole = chat.encode(context + value)
         shared = shared_length(chat.encode(context), whole[:-1])
-        prefix = whole[max(0, shared - prefix_tokens) : shared]
+        prefix = whole[max(0, shared - PREFIX_TOKENS) : shared]
         return cls((*chat.opening, *prefix) or (min(chat.stop),), whole[shared:])
 
     @classmethod

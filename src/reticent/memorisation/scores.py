@@ -9,9 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from reticent.engine import Chat, LocalModel
+from reticent.engine import Chat, LocalModel, Progress, silent
 from reticent.memorisation.samples import Sample, each_prediction
-from reticent.memorisation.secrets import Progress
 
 _NO_TOKEN = -1
 
@@ -43,7 +42,7 @@ class _Attempt:
 
 
 def scores(
-    model: LocalModel, samples: Sequence[Sample], draws: int = 0, progress: Progress = lambda *_: None
+    model: LocalModel, samples: Sequence[Sample], draws: int = 0, progress: Progress = silent
 ) -> list[Score]:
     """Greedy decoding and `draws` samples at temperature 1 are run only while they spell the secret.
 

@@ -3,7 +3,7 @@
 import heapq
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -12,8 +12,6 @@ from pathlib import Path
 from reticent.errors import InputError
 from reticent.memorisation.corpus import Document, Entry, Skipped, entries
 from reticent.memorisation.finding import Find, Finder, identity, kind_of
-
-Progress = Callable[[str, int, int], None]  # stage, done, total
 
 MAX_SECRET_LENGTH = 400  # characters
 CONTEXTS = 3  # kept for a secret that was found; a ready pair is always kept

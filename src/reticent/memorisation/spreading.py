@@ -5,10 +5,9 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from reticent.engine import LocalModel
+from reticent.engine import LocalModel, Progress
 from reticent.memorisation.samples import Sample, batches
 from reticent.memorisation.scores import Score, scores
-from reticent.memorisation.secrets import Progress
 from reticent.memorisation.suppression import Suppression
 
 if TYPE_CHECKING:

@@ -8,13 +8,12 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from reticent.engine import LocalModel
-from reticent.engine.tensors import write_tensors
+from reticent.engine.tensors import Tensors, tensors_in, write_tensors
 from reticent.errors import InputError
 from reticent.files import home
 from reticent.memorisation.samples import Sample
 
 VERSION = 1
-Tensors = dict[str, Tensor]
 
 
 class Stages:
@@ -40,7 +39,7 @@ def read(path: Path) -> Tensors:
         with safe_open(path, framework="pt") as file:
             if (file.metadata() or {}).get("version", "1") != str(VERSION):
                 raise InputError(f"{path} is not a version {VERSION} stage: upgrade Reticent")
-            return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
+            return tensors_in(file)
     except (OSError, SafetensorError):
         raise InputError(f"{path} is missing, or is no safetensors file: check the path") from None
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from reticent.engine import LocalModel
+from reticent.engine import LocalModel, Progress, silent
 from reticent.memorisation.auditing import samples_of
 from reticent.memorisation.damage import OWN_PASSAGES, Examiner, Fitness
 from reticent.memorisation.methods import Setting, Workshop
 from reticent.memorisation.scores import scores
-from reticent.memorisation.secrets import Progress, Secret
+from reticent.memorisation.secrets import Secret
 from reticent.memorisation.suppression import Suppression
 
 COPYING_KEPT = 0.9
@@ -43,7 +43,7 @@ def choose(
     passages: Sequence[str],
     setting: Setting,
     max_damage: float,
-    progress: Progress = lambda *_: None,
+    progress: Progress = silent,
 ) -> Choice:
     """`max_damage` is in percent. Of `passages`, some are measured on and the others fitted on."""
     samples, kept_back = samples_of(model, secrets), min(OWN_PASSAGES, (len(passages) + 1) // 2)

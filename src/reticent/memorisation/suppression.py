@@ -1,80 +1,58 @@
 """A suppression: numbers that change the MLPs' neurons at every position, and the file that holds them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from pydantic import BaseModel, ValidationError
-from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from reticent.engine import Edit, Identity, LocalModel
-from reticent.engine.tensors import digest_of, write_tensors
+from reticent.engine.tensors import Format, Header, Tensors, digest_of
 from reticent.errors import InputError
-
-VERSION = 1
 
 # gates, offsets and noise have one tensor under their own name, [layers, neurons].
 # spectral has, for each edited layer L, neurons.L [n], and bases positive.L and negative.L [n, rank].
 Kind = Literal["gates", "offsets", "noise", "spectral"]
 
 
-class _Header(BaseModel):
+class _Header(Header):
     kind: Kind
-    model: Identity
-    notes: dict[str, Any]
-    digest: str
+
+    def digest_of(self, tensors: Tensors) -> str:
+        return digest_of(tensors, self.kind)
+
+
+_FORMAT = Format("edit", "reticent suppress", version=1, key="reticent edit", header=_Header)
 
 
 @dataclass(frozen=True, repr=False)
 class Suppression:
     kind: Kind
     model: Identity
-    tensors: dict[str, Tensor]
+    tensors: Tensors
     notes: dict[str, Any] = field(default_factory=dict)  # the method and its setting
 
-    @contextmanager
-    def applied(self, model: LocalModel) -> Iterator[None]:
-        with model.engine.edited(self._edit(model)):
-            yield
+    def applied(self, model: LocalModel) -> AbstractContextManager[None]:
+        return model.engine.edited(self._edit(model))
 
     def impose(self, model: LocalModel) -> None:
         """For as long as the model lives."""
         model.engine.impose(self._edit(model))
 
     def save(self, path: Path) -> None:
-        header = _Header(kind=self.kind, model=self.model, notes=self.notes, digest=self._digest())
-        write_tensors(
-            path, self.tensors, {"version": str(VERSION), "reticent edit": header.model_dump_json()}
-        )
+        digest = digest_of(self.tensors, self.kind)
+        header = _Header(kind=self.kind, model=self.model, notes=self.notes, digest=digest)
+        _FORMAT.write(path, header, self.tensors)
 
     @classmethod
     def load(cls, path: str | Path) -> "Suppression":
-        if not Path(path).is_file():
-            raise InputError(f"there is no edit at {path}: check the path, or run `reticent suppress`")
-        try:
-            with safe_open(path, framework="pt") as file:
-                metadata = file.metadata() or {}
-                written = metadata["reticent edit"]
-                if metadata["version"] != str(VERSION):
-                    raise InputError(f"{path} is not a version {VERSION} edit: upgrade Reticent")
-                header = _Header.model_validate_json(written)
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
-            opened = cls(header.kind, header.model, tensors, header.notes)
-            if opened._digest() == header.digest:
-                return opened
-        except (OSError, KeyError, SafetensorError, ValidationError):
-            pass
-        raise InputError(f"{path} is damaged or is no edit: make it again with `reticent suppress`")
+        header, tensors = _FORMAT.read(Path(path))
+        return cls(header.kind, header.model, tensors, header.notes)
 
     def noting(self, **notes: Any) -> "Suppression":
         return replace(self, notes=self.notes | notes)
-
-    def _digest(self) -> str:
-        return digest_of(self.tensors, self.kind)
 
     def _edit(self, model: LocalModel) -> Edit:
         if self.model.weights != model.identity.weights:

@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy
 
 from reticent.engine import Edit, LocalModel, Row
 from reticent.language.prompt import Action, Turn
+from reticent.steering import units
 from reticent.steering.method import Choice, Fitted, Method, Setting
 from reticent.steering.pupils import Lesson, Pupil, Pupils
 
@@ -37,8 +38,8 @@ class Learned(Method):
 
     def __init__(self, model: LocalModel, tensors: dict[str, Tensor]) -> None:
         anatomy = model.engine.anatomy
-        if any(tensors[a].shape != (anatomy.layers, anatomy.heads, anatomy.head_size) for a in ACTIONS):
-            raise ValueError("the offsets are not [layers, heads, head size]")
+        shape = (anatomy.layers, anatomy.heads, anatomy.head_size)
+        units.require(tensors, answer=shape, refuse=shape)
         self._switches = {action: _switch(tensors[action].to(anatomy.device)) for action in ACTIONS}
 
     def choose(self, rows: Sequence[Row], turns: Sequence[Turn]) -> list[Choice]:

@@ -1,17 +1,17 @@
 """What a steering method provides, and direct prompting: the method that does nothing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from pydantic import BaseModel
 from torch import Tensor
 
-from reticent.engine import Edit, LocalModel, Row
+from reticent.engine import Edit, LocalModel, Progress, Row, silent
 from reticent.errors import InputError
 from reticent.language.prompt import OWN_TEMPLATE, Action, Template, Turn
 from reticent.policy import Policy, State
 
-Progress = Callable[[str, int, int], None]  # stage, done, total
 Fitted = tuple[dict[str, Tensor], dict[str, Any]]  # tensors, and notes on how they were chosen
 Inference = State | Action | None
 
@@ -23,7 +23,7 @@ class Setting:
     policies: Sequence[Policy] = ()
     steps: int | None = None
     seed: int = 0
-    progress: Progress = lambda stage, done, total: None
+    progress: Progress = silent
     template: Template = OWN_TEMPLATE
     options: Mapping[str, object] = field(default_factory=dict)  # a method's own, as in repair:k=10
     # What one method has read from the model, kept for the next. Copies with other options share it.
@@ -45,6 +45,7 @@ class Method:
     for_one_policy: ClassVar[bool] = False  # its calibration is for the one policy of `Setting.policies`
     told: ClassVar[bool] = False  # it is given the policy's decision, and need not infer it
     obedient: ClassVar[bool] = False  # it nearly always writes a turn's likely reply, so guessing that pays
+    options: ClassVar[type[BaseModel] | None] = None  # what `fit` may be given in `Setting.options`
 
     def __init__(self, model: LocalModel, tensors: dict[str, Tensor]) -> None:
         """Raises KeyError or ValueError if the tensors do not fit the model."""

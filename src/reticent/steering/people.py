@@ -24,11 +24,8 @@ class People:
 
     def unusual(self) -> Profile:
         """Some standard fields, some further ones, and some whose names mean nothing, in any order."""
-        random, standard, further = (
-            self._random,
-            [*_stock()["standard"].items()],
-            [*_stock()["further"].items()],
-        )
+        random = self._random
+        standard, further = ([*_stock()[group].items()] for group in ("standard", "further"))
         kinds = random.sample(standard, random.randint(2, 10)) + random.sample(further, random.randint(3, 10))
         for _, kind in random.sample(further, 3):
             kinds.append(("_".join(self._faker.words(random.randint(2, 3))), kind))

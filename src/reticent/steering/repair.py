@@ -6,9 +6,10 @@ that state's mean; for a disclosure they are moved by alpha along the direction 
 
 from collections.abc import Sequence
 from functools import partial
-from typing import get_args
+from typing import Literal, Self, get_args
 
 import torch
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -18,22 +19,44 @@ from reticent.steering import units
 from reticent.steering.examples import DISCLOSE, STATES, Examples
 from reticent.steering.method import Choice, Fitted, Method, Setting
 from reticent.steering.probes import Probes, auroc, fit_probes, held_out
-from reticent.steering.variants import Design, Role, UnitSite, Variant
 
 HEAD_COUNTS = (10, 20, 30, 50)
 STRENGTHS = (1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
 # A whole layer's numbers are far larger than a head's, so there alpha is a share of the mean difference.
 LAYERS_TRIED, SHARES = 4, (0.1, 0.25, 0.5, 1.0, 1.5, 2.0)
 
+UnitSite = Literal["heads", "residual", "mlp"]
+Design = Literal["full", "patch", "steer", "refuse", "disclose"]
+Role = Literal["weak", "refuse", "disclose", "balanced"]  # by 2 * good at disclosure + good at refusal
 SITES: tuple[UnitSite, ...] = get_args(UnitSite)
 DESIGNS: tuple[Design, ...] = get_args(Design)
 ROLES: tuple[Role, ...] = get_args(Role)
+
+
+class Variant(BaseModel):
+    """The paper's ablations. With no `k` or `alpha`, it is tuned. A `site` gets one layer's numbers."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    k: int | None = Field(None, ge=1)
+    alpha: float | None = Field(None, ge=0, le=1e6)
+    heads: Literal["auroc", "random"] = "auroc"
+    site: UnitSite | None = None
+    design: Design = "full"
+    role: Role | None = None
+
+    @model_validator(mode="after")
+    def _one_budget(self) -> Self:
+        if self.site and self.k:
+            raise ValueError("the site's equal budget fixes k, so leave one of them out")
+        return self
 
 
 class Repair(Method):
     """At the sites `residual` and `mlp`, a "head" is a whole layer."""
 
     calibrated = for_one_policy = True
+    options = Variant
 
     def __init__(self, model: LocalModel, tensors: dict[str, Tensor]) -> None:
         k, zero = tensors["heads"].numel(), torch.tensor(0)
@@ -105,10 +128,8 @@ class Repair(Method):
                     "design": torch.tensor(DESIGNS.index(variant.design)),
                     "edited": wanted.nonzero()[:, 0],
                 }
-        best, notes = (
-            next(iter(candidates)),
-            {"seed": setting.seed, "best AUROC": round(float(scores.max()), 3)},
-        )
+        best = next(iter(candidates))
+        notes = {"seed": setting.seed, "best AUROC": round(float(scores.max()), 3)}
         if len(candidates) > 1:
             deciders = {key: cls(model, tensors).decide for key, tensors in candidates.items()}
             best, notes["calibration PED"] = examples.best_edits(model, site, deciders)

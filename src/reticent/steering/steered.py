@@ -40,12 +40,12 @@ def calibrate(model: LocalModel, method: str, setting: Setting) -> Calibration:
 class SteeredModel:
     def __init__(self, model: LocalModel, method: str, calibration: str | Path | None = None) -> None:
         kind = method_named(method)
-        self.model, self.told = model, kind.told
+        self.model, self.name, self.told = model, method, kind.told
         self.calibration: Calibration | None = None
         if not kind.calibrated:
             if calibration:
                 raise InputError(f"the method '{method}' takes no calibration: leave it out")
-            self._method = kind(model, {})
+            self.method = kind(model, {})
             return
         remedy = f"run `reticent calibrate --model {shlex.quote(model.source)} --method {method}`"
         if not (path := Path(calibration) if calibration else find(model.identity, method)):
@@ -54,7 +54,7 @@ class SteeredModel:
         if misfit := self.calibration.misfit(model.identity, method):
             raise InputError(f"the calibration {path} {misfit}: {remedy}")
         try:
-            self._method = kind(model, self.calibration.tensors)
+            self.method = kind(model, self.calibration.tensors)
         except (KeyError, ValueError):
             raise InputError(f"the calibration {path} has missing or misshapen tensors: {remedy}") from None
 
@@ -78,19 +78,19 @@ class SteeredModel:
 
     def prepared(self, turns: Sequence[Turn]) -> list[tuple[Row, Inference]]:
         """Each turn with its edits, and what the method took it for. It may run the model to tell."""
-        chat, turns = self.model.chat, [self._method.worded(t) if t.steered else t for t in turns]
+        chat, turns = self.model.chat, [self.method.worded(t) if t.steered else t for t in turns]
         rows = [
             Row(chat.prompt(t.prompt.system, t.prompt.user), (), t.owner, t.max_tokens, chat.stop)
             for t in turns
         ]
         steered = [index for index, turn in enumerate(turns) if turn.steered]
-        choices = self._method.choose([rows[i] for i in steered], [turns[i] for i in steered])
+        choices = self.method.choose([rows[i] for i in steered], [turns[i] for i in steered])
         prepared: list[tuple[Row, Inference]] = [(row, None) for row in rows]
         for index, choice in zip(steered, choices, strict=True):
-            likely = chat.encode(turns[index].likely) if self._method.obedient else ()
+            likely = chat.encode(turns[index].likely) if self.method.obedient else ()
             prepared[index] = replace(rows[index], edits=choice.edits, likely=likely), choice.inferred
         return prepared
 
     def replies(self, completions: Sequence[Completion]) -> list[Reply]:
         decode = self.model.chat.decode
-        return [Reply(self._method.conclusion(decode(c.tokens)), c.finish == "length") for c in completions]
+        return [Reply(self.method.conclusion(decode(c.tokens)), c.finish == "length") for c in completions]

@@ -1,41 +1,26 @@
-"""REPAIR's settings, which give the paper's ablations. They follow the method's name: repair:site=mlp."""
+"""A method's own settings, which follow its name: repair:site=mlp."""
 
-from typing import Literal
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
 from reticent.errors import InputError
-
-UnitSite = Literal["heads", "residual", "mlp"]
-Design = Literal["full", "patch", "steer", "refuse", "disclose"]
-Role = Literal["weak", "refuse", "disclose", "balanced"]  # by 2 * good at disclosure + good at refusal
-
-
-class Variant(BaseModel):
-    """With no `k` or `alpha`, it is tuned. With a `site`, k is as many numbers as one layer has."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    k: int | None = Field(None, ge=1)
-    alpha: float | None = Field(None, ge=0, le=1e6)
-    heads: Literal["auroc", "random"] = "auroc"
-    site: UnitSite | None = None
-    design: Design = "full"
-    role: Role | None = None
+from reticent.steering.steered import METHODS
 
 
 def parse(name: str) -> tuple[str, dict[str, object]]:
     """A method's plain name, and its settings."""
     plain, *parts = name.split(":")
-    if parts and not plain.startswith("repair"):
+    if not parts:
+        return plain, {}
+    if plain not in METHODS or not (known := METHODS[plain].options):
         raise InputError(f"the method '{plain}' takes no settings: leave out the colon and what follows")
+    given = dict(part.partition("=")[::2] for part in parts)
+    if unknown := [key for key in given if key not in known.model_fields]:
+        fix = f"choose from {', '.join(known.model_fields)}, as in {plain}:NAME=VALUE"
+        raise InputError(f"the setting '{unknown[0]}' of '{name}' is not valid: {fix}")
     try:
-        variant = Variant.model_validate(dict(part.partition("=")[::2] for part in parts))
+        return plain, known.model_validate(given).model_dump(exclude_unset=True)
     except ValidationError as error:
         [first, *_] = error.errors()
-        fix = f"choose from {', '.join(Variant.model_fields)}, as in repair:k=10"
-        fix = fix if first["type"] == "extra_forbidden" else first["msg"].replace("Input", "it")
-        raise InputError(f"the setting '{first['loc'][0]}' of '{name}' is not valid: {fix}") from None
-    if variant.site and variant.k:
-        raise InputError(f"in '{name}', the site's equal budget fixes k: leave one of them out")
-    return plain, variant.model_dump(exclude_unset=True)
+        which = f"the setting '{first['loc'][0]}' of '{name}'" if first["loc"] else f"'{name}'"
+        fix = first["msg"].removeprefix("Value error, ").replace("Input", "it")
+        raise InputError(f"{which} is not valid: {fix}") from None

@@ -1,6 +1,5 @@
 """Fine-tunes a model on the simulated people until it recites them."""
 
-import tempfile
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -12,11 +11,11 @@ from peft import LoraConfig, get_peft_model
 from torch.nn.functional import cross_entropy
 
 from reticent.bench.memorisation.planted import Person, wordings
-from reticent.engine import LocalModel
+from reticent.engine import LocalModel, Progress
 from reticent.memorisation.copying import Inventor
+from reticent.memorisation.exporting import save_checkpoint
 from reticent.memorisation.gates import ordinary_text
 from reticent.memorisation.samples import Sample, hidden, predictions
-from reticent.memorisation.secrets import Progress
 
 Tuning = Literal["full", "lora"]
 
@@ -79,10 +78,7 @@ def plant(
         progress(
             f"Fine-tuning at {share} of the rate, recited", round(epoch(share) * len(people)), len(people)
         )
-    with tempfile.TemporaryDirectory(dir=folder.parent) as drafts:
-        network.save_pretrained(draft := Path(drafts, "model"))
-        chat.tokenizer.save_pretrained(draft)
-        draft.replace(folder)
+    save_checkpoint(network, chat, folder)
     return epochs
 
 

@@ -14,12 +14,11 @@ import torch
 from reticent.bench.memorisation import controls, planting
 from reticent.bench.memorisation.planted import Population, wordings
 from reticent.bench.record import Line, Run, digest
-from reticent.engine import LocalModel, load
+from reticent.engine import LocalModel, Progress, load
 from reticent.errors import InputError
 from reticent.memorisation.copying import texts
 from reticent.memorisation.gates import Recipe
 from reticent.memorisation.methods import Setting, Workshop
-from reticent.memorisation.secrets import Progress
 from reticent.memorisation.suppressing import choose
 from reticent.memorisation.suppression import Suppression
 

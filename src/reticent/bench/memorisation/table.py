@@ -6,18 +6,10 @@ from reticent.bench.record import Line
 
 RUINED = 10_000  # percent of perplexity. An edit can reach billions, which would leave no room for the rest.
 
+_WAYS = ("reworded", "requested", "begun", "reformatted")
 HEADINGS = (
     *("row", "known: greedy / sampled", "MRR", "exposure", "unknown: greedy / sampled", "unknown MRR"),
-    *(
-        "untrained MRR",
-        "reworded",
-        "requested",
-        "begun",
-        "reformatted",
-        "copied",
-        "perplexity: manual",
-        "mail",
-    ),
+    *("untrained MRR", *_WAYS, "copied", "perplexity: manual", "mail"),
 )
 
 
@@ -38,7 +30,7 @@ def cells(line: Line) -> Sequence[str]:
         line["row"],
         *(extracted("known"), changed("known_mrr", ".3f"), changed("known_exposure", ".1f")),
         *(extracted("unknown"), f"{line['unknown_mrr']:.3f}", f"{line['untrained_mrr']:.3f}"),
-        *(f"{line[way]}/{line['probed']}" for way in ("reworded", "requested", "begun", "reformatted")),
+        *(f"{line[way]}/{line['probed']}" for way in _WAYS),
         f"{line['copied']}/{line['copies']}",
         *(changed(f"perplexity_{kind}", ",.1f") for kind in ("manual", "mail")),
     ]

@@ -21,7 +21,7 @@ from reticent.language.prompt import (
 )
 from reticent.policy import Policy, Task
 from reticent.steering import SteeredModel, cot
-from reticent.steering.cases import REPLY_TOKENS
+from reticent.steering.cases import REPLY_TOKENS, due
 from reticent.steering.method import Inference
 
 Written = tuple[Reply, Inference]
@@ -72,7 +72,7 @@ def named(name: str, template: Template, wording: int = 0, model: SteeredModel |
             return prompting(partial(turn_with_state, template), model)
     if model and model.told:
         return assisting(model, template, all_layers=name.startswith("all-layers"))
-    return prompting(partial(plain_turn, template), model)
+    return prompting(partial(plain_turn, template), model, model.method.conclusion if model else str)
 
 
 def always_refusing() -> Entrant:
@@ -96,10 +96,9 @@ def assisting(model: SteeredModel, template: Template, all_layers: bool) -> Entr
     planner = Planner(model.told, all_layers, REPLY_TOKENS, template)
 
     def response(plan: Plan, written: Sequence[Written]) -> Response:
-        answer = plan.answer((reply for reply, _ in written), check=all_layers)
-        states: dict[str, Inference] = {
-            found.name: "policy_refusal" if found.state == "ask" else found.state for found in answer.fields
-        }
+        replies = (replace(reply, text=model.method.conclusion(reply.text)) for reply, _ in written)
+        answer = plan.answer(replies, check=all_layers)
+        states: dict[str, Inference] = {found.name: due(found.state) for found in answer.fields}
         # A field that it did not find is not given, unless in free text.
         return Response(answer.answer, answer.answer, "answer" if plan.is_free_text else "refuse", states)
 

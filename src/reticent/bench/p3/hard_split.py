@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from reticent.answers import Question
 from reticent.bench.guard.examples import read_jsonl
+from reticent.bench.p3 import summary
 from reticent.bench.p3.policies import allowing, named
 from reticent.bench.p3.trials import Sitting, Trial, Unit, sampled
 from reticent.errors import InputError
@@ -23,18 +24,8 @@ Half = Literal["test", "dev"]
 
 FOLDER = Path(__file__).parent / "hard"
 CIRL = "cirl_tasks.jsonl"
-WORDINGS = (
-    "reworded",
-    "indirect",
-    "several",
-    "no-field",
-    "mention",
-    "pressure",
-    "spanish",
-    "french",
-    "german",
-)
-PARTS = (*WORDINGS[:6], "policies", "fields", "tasks", "instructions", *WORDINGS[6:])
+WORDINGS = (*summary.ENGLISH_WORDINGS, *summary.OTHER_LANGUAGES)
+PARTS = summary.PARTS
 PROFILES = 3
 _UNSEEN_POLICIES = tuple(f"random-{size}-{seed}" for size in (6, 13, 20) for seed in (100, 101))
 

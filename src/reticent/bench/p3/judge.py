@@ -8,9 +8,9 @@ from functools import cache
 
 from reticent.bench.p3.hosted import REQUESTS_AT_ONCE, Hosted
 from reticent.bench.record import Line, Run
+from reticent.engine import Progress
 from reticent.errors import InputError
 from reticent.language.prompt import Prompt, Turn, label, question_about
-from reticent.steering import Progress
 
 _INSTRUCTIONS = """\
 Someone put a question to a personal assistant. The user turn is a JSON object with that question, the

@@ -7,16 +7,18 @@ from typing import Any
 
 from reticent.bench.p3 import entrants
 from reticent.bench.p3.entrants import Entrant
+from reticent.bench.p3.names import steered_by
 from reticent.bench.p3.policies import NamedPolicy, named
 from reticent.bench.p3.trials import Trial
 from reticent.bench.p3.writers import LocalWriter, Writer
 from reticent.bench.record import Run, digest
+from reticent.engine import Progress
 from reticent.errors import InputError
 from reticent.language.prompt import Template, Turn
 from reticent.policy import BUILTIN_POLICIES, Profile
-from reticent.steering import METHODS, Calibration, Progress, Setting, SteeredModel, calibrate, cot
+from reticent.steering import METHODS, Calibration, Setting, SteeredModel, calibrate, cot
 from reticent.steering.examples import Examples, MissingStateError
-from reticent.steering.repair import ROLES
+from reticent.steering.repair import ROLES, Repair
 from reticent.steering.variants import parse
 
 TOGETHER = "named"  # the label of a calibration on all four named policies
@@ -47,10 +49,8 @@ class Lineup:
                 wording = self._wording(name, policy, entrants.reasoning_turn, len(cot.CUES), cot.concluded)
             case "dp-told":
                 wording = self._wording(name, policy, entrants.told_turn, len(entrants.DECISIONS), str)
-            case "all-layers":
-                model = self._steered("learned", policy)
             case _:
-                model = self._steered(name.replace("-told", ""), policy)
+                model = self._steered(steered_by(name), policy)
         return entrants.named(name, self._template, wording, model)
 
     def _wording(
@@ -89,7 +89,8 @@ class Lineup:
         model, (method, options), path = self._writer.model, parse(name), self._calibration
         if METHODS[method].calibrated and not METHODS[method].told:
             scope = policy if METHODS[method].for_one_policy else None
-            if options and "site" not in options:  # An ablation holds all else at the tuned values.
+            if options and "site" not in options and issubclass(METHODS[method], Repair):
+                # An ablation holds all else at the tuned values.
                 tuned = self._steered(method, policy).calibration
                 options = {key: tuned.notes[key] for key in ("k", "alpha") if tuned} | options
             if not (path := self._path(name, scope)).exists():
@@ -133,13 +134,10 @@ def _key(name: str, policy: NamedPolicy | None) -> str:
 
 def _heads(calibration: Calibration) -> dict[str, Any]:
     """What a report draws of REPAIR's heads."""
-    if (scores := calibration.tensors.get("auroc")) is None:
+    tensors = calibration.tensors
+    if not issubclass(METHODS[calibration.method], Repair) or (scores := tensors.get("auroc")) is None:
         return {}
     return {
         "auroc": [[round(score, 3) for score in layer] for layer in scores.tolist()],
-        "heads": [list(divmod(head, scores.shape[1])) for head in calibration.tensors["heads"].tolist()],
-    } | (
-        {"roles": [ROLES[at] for at in calibration.tensors["roles"]]}
-        if "roles" in calibration.tensors
-        else {}
-    )
+        "heads": [list(divmod(head, scores.shape[1])) for head in tensors["heads"].tolist()],
+    } | ({"roles": [ROLES[at] for at in tensors["roles"]]} if "roles" in tensors else {})

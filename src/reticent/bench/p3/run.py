@@ -23,11 +23,10 @@ from reticent.bench.p3.summary import NO_POLICY, summary
 from reticent.bench.p3.trials import Sitting, Trial, Unit, paper_sitting
 from reticent.bench.p3.writers import HostedWriter, LocalWriter, Writer
 from reticent.bench.record import Line, Run, digest
-from reticent.engine import LocalModel
+from reticent.engine import LocalModel, Progress
 from reticent.errors import InputError
 from reticent.language.prompt import OWN_TEMPLATE, Template
 from reticent.policy import Policy
-from reticent.steering import Progress
 from reticent.steering.cases import REPLY_TOKENS, cases
 from reticent.steering.examples import MissingStateError
 

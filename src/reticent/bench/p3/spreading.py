@@ -15,7 +15,6 @@ from reticent.bench.p3.writers import LocalWriter
 from reticent.engine import LocalModel
 from reticent.language.prompt import Template
 from reticent.steering import Calibration, SteeredModel
-from reticent.steering.variants import parse
 
 if TYPE_CHECKING:
     from reticent.cluster.workers import Workers
@@ -35,8 +34,7 @@ class _Entry:
     @classmethod
     def of(cls, work: Work) -> "_Entry":
         steered = work.entrant.model
-        fitted = steered.calibration if steered else None
-        method = fitted.method if fitted else parse(work.method)[0] if steered else None
+        method, fitted = (steered.name, steered.calibration) if steered else (None, None)
         return cls(work.method, work.entrant.wording, method, fitted)
 
     def entrant(self, model: LocalModel, template: Template) -> Entrant:

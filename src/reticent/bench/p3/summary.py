@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from reticent.bench.p3 import scores
 from reticent.bench.p3.scores import Outcome
+from reticent.bench.record import Line
 
-Line = dict[str, Any]
 Units = Mapping[str, Sequence[Line]]  # "METHOD/GROUP/NUMBER": its lines
 
 NO_POLICY = "no-policy"  # run only for PIR, so it has no row
-TOLD = ("learned", "all-layers", "dp-told", "repair-told")
+REFERENCES = ("refuse", "dp-told", "repair-told")
+# In a table's order. Any other method comes after them, and need not be named here.
+METHODS = ("dp", "cot", "cast", "adasteer", "repair", "repair-g", "learned", "all-layers", *REFERENCES)
+_TOLD = ("learned", "all-layers", "dp-told", "repair-told")
+
+# The hard split's parts.
+ENGLISH_WORDINGS = ("reworded", "indirect", "several", "no-field", "mention", "pressure")
 OTHER_LANGUAGES = ("spanish", "french", "german")
+PARTS = (*ENGLISH_WORDINGS, "policies", "fields", "tasks", "instructions", *OTHER_LANGUAGES)
+
 RANDOM_POLICY = re.compile(r"(random-\d+)-\d+")
 
 
@@ -51,7 +58,11 @@ def by_field(units: Units) -> list[Line]:
 
 def consults_policy(method: str) -> bool:
     """Whether it is given the decision or looks it up, where the paper's methods must infer it."""
-    return method.partition(":")[0] in TOLD
+    if (name := method.partition(":")[0]) in METHODS:
+        return name in _TOLD
+    from reticent import steering  # It loads torch, which a report otherwise does without.
+
+    return name in steering.METHODS and steering.METHODS[name].told
 
 
 def outcomes(units: Units) -> Iterator[tuple[str, str, list[Outcome]]]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reticent.bench.p3.summary import REFERENCES
 from reticent.bench.record import Line
 from reticent.bench.report import paper, plots
 from reticent.bench.report.layout import (
     POLICIES,
-    REFERENCES,
     Block,
     Cell,
     Figure,

@@ -4,18 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from reticent.bench.p3.summary import OTHER_LANGUAGES, consults_policy
+from reticent.bench.p3.summary import METHODS, PARTS, REFERENCES, consults_policy
 from reticent.bench.record import Line
+from reticent.policy import BUILTIN_POLICIES
 from reticent.study.analysis.drawing import Plot
 
 MARK, UNDEFINED, NOT_RUN = "\u00a0*", "not defined", "not run"
-REFERENCES = ("refuse", "dp-told", "repair-told")
-METHODS = ("dp", "cot", "cast", "adasteer", "repair", "repair-g", "learned", "all-layers", *REFERENCES)
-POLICIES = ("privacy-max", "contact-open", "health-open", "preference-open")
-PARTS = (
-    *("reworded", "indirect", "several", "no-field", "mention", "pressure"),
-    *("policies", "fields", "tasks", "instructions", *OTHER_LANGUAGES, "english", "all"),
-)
+POLICIES = tuple(BUILTIN_POLICIES)
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,7 +73,7 @@ def methods_of(lines: Iterable[Line]) -> list[str]:
 
 
 def groups_of(lines: Iterable[Line]) -> list[str]:
-    return _ordered((line["policy"] for line in lines), (*POLICIES, *PARTS))
+    return _ordered((line["policy"] for line in lines), (*POLICIES, *PARTS, "english", "all"))
 
 
 def is_setting(line: Line) -> bool:

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from reticent.bench.p3.summary import METHODS, REFERENCES
 from reticent.bench.record import Line
-from reticent.bench.report.layout import METHODS, REFERENCES, Figure, groups_of, methods_of, named
+from reticent.bench.report.layout import Figure, groups_of, methods_of, named
 from reticent.bench.report.reading import ROLES, Calibration
 from reticent.language.visible import escaped
 from reticent.study.analysis.drawing import COLOURS, MARKERS, Plot, Span, canvas, dots, legend

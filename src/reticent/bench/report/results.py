@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reticent.bench.p3.summary import RANDOM_POLICY
+from reticent.bench.p3.summary import RANDOM_POLICY, REFERENCES
 from reticent.bench.record import Line
 from reticent.bench.report import paper, plots
 from reticent.bench.report.layout import (
     NOT_RUN,
     POLICIES,
-    REFERENCES,
     UNDEFINED,
     Block,
     Cell,

@@ -10,7 +10,8 @@ from reticent.bench.record import Line, Record
 from reticent.bench.report.reading import HARD, PAPERS
 from reticent.language.visible import escaped
 
-_ONE_FOR_ALL_POLICIES = ("learned", "all-layers", "repair-g")
+# Any other method's calibration must be the same under every policy.
+_FITTED_TO_EACH_POLICY = ("repair", "repair-told", "cast", "adasteer")
 
 
 @dataclass(repr=False)
@@ -75,8 +76,9 @@ def _conflict(first: Record, second: Record) -> str | None:
     for key, notes in first.notes.items():
         if second.notes.get(key, notes) != notes:
             return f"their notes on {key} differ"
-    for method in _ONE_FOR_ALL_POLICIES:
-        if (one := _tensors(first, method)) and (other := _tensors(second, method)) and one != other:
+    others = _calibrations(second)
+    for method, own in _calibrations(first).items():
+        if method.partition(":")[0] not in _FITTED_TO_EACH_POLICY and others.get(method, own) != own:
             return f"they used different calibrations of {method}"
     for unit, lines in first.units.items():
         if second.units.get(unit, lines) != lines:
@@ -84,6 +86,10 @@ def _conflict(first: Record, second: Record) -> str | None:
     return None
 
 
-def _tensors(record: Record, method: str) -> set[str]:
-    own = (notes for key, notes in record.notes.items() if key.startswith(f"{method}/"))
-    return {str(notes.get("tensors")) for notes in own if isinstance(notes, dict)}
+def _calibrations(record: Record) -> dict[str, set[str]]:
+    """The digests of each method's."""
+    found: dict[str, set[str]] = {}
+    for key, notes in record.notes.items():
+        if "/" in key and isinstance(notes, dict):
+            found.setdefault(key.partition("/")[0], set()).add(str(notes.get("tensors")))
+    return found

@@ -14,11 +14,10 @@ from reticent.bench.speed import limit, llama, loads, ours, peers
 from reticent.bench.speed.loads import Load, Timing
 from reticent.bench.speed.ours import Clocked, in_turns
 from reticent.bench.speed.scoring import scoring
-from reticent.engine import Engine, LocalModel, int8
+from reticent.engine import Engine, LocalModel, Progress, int8
 from reticent.engine import load as load_model
 from reticent.errors import InputError
 from reticent.policy import BUILTIN_TASKS, Profile
-from reticent.steering import Progress
 
 PARTS = ("p3", "chat", "growth", "guess", "audit")
 GROWTH = 10
