@@ -1,3 +1,4 @@
+import ast
 import json
 import traceback
 from datetime import date
@@ -8,7 +9,9 @@ from hypothesis import strategies as st
 from samples import EXAMPLE
 
 from reticent import Flow, InputError, Policy, decide
-from reticent.policy import Profile, decide_all
+from reticent.policy import Profile, decide_all, formats
+from reticent.policy.editing import Editor
+from reticent.policy.source import Source
 
 OPEN = (
     '[profile]\nname = "Ada Quill"\nsalary = "84,500"\npin = "512-44-9081"\n\n[policy]\ndefault = "allow"\n'
@@ -188,6 +191,24 @@ def test_an_ambiguous_profile_is_refused(tmp_path, text):
     (tmp_path / "p.json").write_text(text)
     with pytest.raises(InputError, match="keep one"):
         Profile.load(tmp_path / "p.json")
+
+
+@pytest.mark.parametrize("value", [{"city": "Quillby"}, [{"city": "Quillby"}], [["Quillby"]]])
+def test_a_nested_value_is_refused_with_its_fix(tmp_path, value):
+    (tmp_path / "p.json").write_text(json.dumps({"name": "Ada", "home": value}, indent=1))
+    with pytest.raises(InputError, match=r"line 3, home: .* a field of its own, like address_city") as error:
+        Profile.load(tmp_path / "p.json")
+    assert "Quillby" not in str(error.value)
+
+
+def test_one_entry_in_the_table_adds_a_format_for_policies_and_profiles(load, tmp_path, monkeypatch):
+    literal = formats.Format("Python", (".py",), ast.literal_eval, {})
+    monkeypatch.setattr(formats, "FORMATS", (*formats.FORMATS, literal))
+    (tmp_path / "ada.py").write_text("{'name': 'Ada', 'age': 38}")
+    policy = load("{'policy': {'allow': 'name'}}", tmp_path / "ada.py", "me.py")
+    assert states(policy) == {"name": "disclose", "age": "policy_refusal"}
+    with pytest.raises(InputError, match="only a TOML policy"):
+        Editor(Source.read(tmp_path / "me.py"))
 
 
 def test_printing_a_policy_shows_no_value(load):

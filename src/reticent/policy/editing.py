@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from reticent.errors import InputError
 from reticent.policy.document import Document, drop, inline, key_in, list_in
+from reticent.policy.formats import TOML
 from reticent.policy.names import match_key
 from reticent.policy.policy import Policy, from_source
 from reticent.policy.profile import Profile
@@ -39,12 +40,14 @@ def setting(policy: Policy, to: str, name: str) -> Action | None:
 
 @dataclass
 class Editor:
-    """`text` and `policy` are as they stand after the changes so far. `profile` replaces the file's own."""
+    """`source` and `policy` are as they stand after the changes so far. `profile` replaces the file's own."""
 
     source: Source
     profile: Profile | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        if self.source.format is not TOML:
+            raise InputError("only a TOML policy file can be changed: write one with `reticent init`")
         self.policy = from_source(self.source, self.profile)
 
     def set_field(self, to: str, name: str, action: Action | None, origin: Origin | None = None) -> None:

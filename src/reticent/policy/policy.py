@@ -61,14 +61,7 @@ class Policy:
             )
             raise InputError(f"there is no policy file or built-in policy '{policy}'; {hint}")
         source = Source.read(path)
-        if not source.is_json:
-            return from_source(source, profile)
-        paper = validated(PaperPolicy, source)
-        real = set(map(match_key, [*STANDARD_FIELDS, *paper.accessible, *(profile.names if profile else ())]))
-        for name in paper.denial:
-            if match_key(name) not in real and (close := nearest(name, paper.accessible, at_least=80)):
-                raise source.error(("Denial",), f"there is no field '{name}'; did you mean '{close}'?", name)
-        return _from_lists(paper.accessible, paper.denial, profile)
+        return _from_paper(source, profile) if source.is_json else from_source(source, profile)
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -90,6 +83,15 @@ class Policy:
                 f"there is no task of that name{suggestion(name, tasks)} Add your own under [tasks]."
             )
         return tasks[name]
+
+
+def _from_paper(source: Source, profile: Profile | None) -> Policy:
+    paper = validated(PaperPolicy, source)
+    real = set(map(match_key, [*STANDARD_FIELDS, *paper.accessible, *(profile.names if profile else ())]))
+    for name in paper.denial:
+        if match_key(name) not in real and (close := nearest(name, paper.accessible, at_least=80)):
+            raise source.error(("Denial",), f"there is no field '{name}'; did you mean '{close}'?", name)
+    return _from_lists(paper.accessible, paper.denial, profile)
 
 
 def _from_lists(allowed: Iterable[str], denied: Iterable[str], profile: Profile | None) -> Policy:
@@ -114,7 +116,7 @@ def _refuse_strays(table: Mapping[str, Any], source: Source, name: str) -> None:
 
 
 def from_source(source: Source, replacement: Profile | None) -> Policy:
-    """From the text of a TOML file."""
+    """From a whole policy file. `replacement` stands in for its own profile."""
     file = validated(PolicyFile, source)
     _refuse_strays(file.profile, source, "profile")
     _refuse_strays(file.groups, source, "groups")

@@ -43,7 +43,7 @@ class Profile(Mapping[str, Value]):
                     place,
                     typed,
                     "a value is text, a number, a date, true or false, or a list of those; "
-                    "give each nested part a field of its own",
+                    "give each nested part a field of its own, like address_city for a city within address",
                 )
             names[match_key(name)] = name
             filled = tuple(_tidy(item) for item in parts if not _is_blank(item))
@@ -55,7 +55,7 @@ class Profile(Mapping[str, Value]):
 
     @classmethod
     def load(cls, path: str | Path) -> "Profile":
-        """Read a JSON or TOML file that has the fields at its top, or under `profile`."""
+        """Read a file that has the fields at its top, or under `profile`."""
         source = Source.read(Path(path))
         table = source.parse()
         if isinstance(table, list) and len(table) == 1:

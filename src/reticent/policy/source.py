@@ -1,15 +1,13 @@
-"""A TOML or JSON file, parsed, and errors that point into it without quoting its values."""
+"""A file in one of the `FORMATS`, parsed, and errors that point into it without quoting its values."""
 
-import json
 import re
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from reticent.errors import InputError
 from reticent.files import read_text
-from reticent.policy.advice import advice
+from reticent.policy.formats import JSON, TOML, Format, MalformedError, RepeatedKeyError, advice, format_of
 from reticent.policy.names import is_quotable
 
 MAX_FILE_BYTES = 8 * 2**20  # Ten thousand secrets take two or three.
@@ -34,41 +32,29 @@ class Source:
         return cls(str(path), read_text(path, MAX_FILE_BYTES))
 
     @property
+    def format(self) -> Format:
+        return format_of(self.name, self.text)
+
+    @property
     def is_json(self) -> bool:
-        return self.name.lower().endswith(".json") or self.text.lstrip().startswith("{")
+        return self.format is JSON
 
     def parse(self, as_json: bool = False) -> Any:
-        as_json, line = as_json or self.is_json, 0
+        form = JSON if as_json else self.format
         if self.text.count("[") + self.text.count("{") > MAX_BRACKETS:
             raise InputError(f"{self.name} has over {MAX_BRACKETS:,} lists and objects: split it")
-        if not as_json and _LONG_KEY.search(self.text):
+        if form is TOML and _LONG_KEY.search(self.text):
             raise InputError(f"{self.name} has a key with over {MAX_DOTS} dots: shorten it")
         try:
-            if as_json:
-                table = json.loads(self.text, object_pairs_hook=self._without_twins)
-                json.dumps(table, ensure_ascii=False).encode()  # JSON can spell half of a character.
-                return table
-            return tomllib.loads(self.text)
-        except InputError:
-            raise
-        except json.JSONDecodeError as error:
-            cause = f"is not valid JSON: {error.msg} (at line {error.lineno}, column {error.colno})"
-            line = error.lineno
-        except tomllib.TOMLDecodeError as error:
-            cause = f"is not valid TOML: {error}"
-            if "Cannot overwrite" in cause or "twice" in cause:
-                raise InputError(
-                    f"{self.name} {cause}; a key or a table appears twice, so keep one"
-                ) from None
-            line = (
-                int(found[1]) if (found := re.search(r"at line (\d+)", cause)) else self.text.count("\n") + 1
-            )
-        except UnicodeEncodeError:
-            cause = "has a \\u escape that is no character"
+            return form.parse(self.text)
+        except RepeatedKeyError as error:
+            raise self._repeated(error.args[0]) from None
+        except MalformedError as error:
+            fault = error
         except (RecursionError, ValueError):
-            cause = "nests too deeply or has a number that is too long"
-        faulty = self.text.split("\n", line)[line - 1] if line else ""
-        raise InputError(f"{self.name} {cause}; {advice(self.name, faulty, as_json)}")
+            fault = MalformedError("nests too deeply or has a number that is too long")
+        line = self.text.split("\n", fault.line)[fault.line - 1] if fault.line else ""
+        raise InputError(f"{self.name} {fault.cause}; {fault.fix or advice(form, self.name, line)}")
 
     def error(self, place: Place, problem: str, word: str | None = None) -> InputError:
         """An error at `place`. `word` is the entry at fault, if `place` is a list."""
@@ -102,13 +88,7 @@ class Source:
             at = found.end()
         return text.count("\n", 0, at) + 1 if patterns else None
 
-    def _without_twins(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        table: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in table and is_quotable(key):
-                raise self.error((key,), "this key appears twice; keep one")
-            if key in table:
-                where = self._line((key,), None) or 1
-                raise self.error((), f"a key appears twice, first in line {where}; keep one")
-            table[key] = value
-        return table
+    def _repeated(self, key: str) -> InputError:
+        if is_quotable(key):
+            return self.error((key,), "this key appears twice; keep one")
+        return self.error((), f"a key appears twice, first in line {self._line((key,), None) or 1}; keep one")
