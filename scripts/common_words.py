@@ -4,10 +4,9 @@ import textwrap
 from pathlib import Path
 
 from faker.providers.person import en_GB, en_US
-from tokenizers import Tokenizer
 
 from reticent.guard.fields import words
-from reticent.hub import fetch
+from reticent.language.embedding import shared_encoder
 
 HEADER = """\
 # Written by scripts/common_words.py. The roots of the whole words in the vocabulary of all-MiniLM-L6-v2
@@ -23,10 +22,7 @@ goldfish kayak canoe snowboard jog pilates crossword sudoku crochet knit podcast
 woodworking birdwatching getaway sightseeing backpack roadtrip staycation sitcom biopic agnostic nonbinary
 divorcee freelancer teal beige latex stutter"""
 
-folder = fetch(
-    "Xenova/all-MiniLM-L6-v2", ("tokenizer.json",), lambda path: (path / "tokenizer.json").is_file()
-)
-vocabulary = [*Tokenizer.from_file(str(folder / "tokenizer.json")).get_vocab(), *EVERYDAY.split()]
+vocabulary = [*shared_encoder().tokenizer.get_vocab(), *EVERYDAY.split()]
 roots = {words.root(word) for word in vocabulary if word.isascii() and word.isalpha()}
 names = {name for locale in (en_US, en_GB) for name in locale.Provider.first_names if name.isalpha()}
 body = textwrap.fill(" ".join([*sorted(roots), *sorted(names)]), 110)

@@ -154,7 +154,7 @@ def fit_matches(embed: Embed) -> dict[str, Vectors]:
 
 
 def main() -> None:
-    embed = cache(lambda text: shared_encoder().embed([text])[0])
+    embed = cache(shared_encoder().vector)
     tensors = fit_roles(embed) | fit_matches(embed) | {"vote_weights": fit_votes(known_kinds(), embed)}
     examples = np.array([embed(text) for text in example_texts(known_kinds())])
     examples *= 127 / np.abs(examples).max(axis=1, keepdims=True)

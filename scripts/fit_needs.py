@@ -20,15 +20,15 @@ from numpy.typing import NDArray
 from sklearn.svm import SVC
 
 from reticent.language.embedding import WIDTH, Vectors, shared_encoder
+from reticent.language.fields.kinds import kind_named
 from reticent.language.needs.fitted import FILE, Details, Fitted
-from reticent.language.needs.orders import kind_of
 from reticent.policy.builtin import BUILTIN_POLICIES, STANDARD_FIELDS
 from reticent.policy.names import field_name
 
 HERE = Path(__file__).parent
 FIELDS = tomllib.loads((HERE / "errand_fields.toml").read_text(encoding="utf-8"))
 # Kinds that errands need alike, such as age and date of birth, share their weights.
-SHORT = {kind.name: short for short in FIELDS for kind in map(kind_of, FIELDS[short]["names"]) if kind}
+SHORT = {kind.name: short for short in FIELDS for kind in map(kind_named, FIELDS[short]["names"]) if kind}
 
 FOLDS = 5
 CIRL_REFUSED = 0.065  # of needed fields
@@ -89,7 +89,7 @@ class Fitter:
         self.cirl = np.array([case.cirl for case in cases])
         self.needed = np.array([case.needed is True for case in cases])
         self.unneeded = np.array([case.needed is False for case in cases])
-        kinds = (kind_of(case.name) for case in cases)
+        kinds = (kind_named(case.name) for case in cases)
         self.short = np.array([SHORT.get(kind.name, "") if kind else "" for kind in kinds])
         topics = sorted({case.topic for case in cases})
         random.Random(0).shuffle(topics)

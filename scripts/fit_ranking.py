@@ -175,7 +175,7 @@ def _shared_roots(texts: Sequence[str], names: Sequence[str]) -> csr_matrix:
 
 
 def main() -> None:
-    embed = cache(lambda text: shared_encoder().embed([text])[0])
+    embed = cache(shared_encoder().vector)
     cases = list(dict.fromkeys(examples()))
     tensors = fit_requests(cases, embed) | fit_network(cases, embed)
     save_file({name: np.ascontiguousarray(t, dtype=np.float16) for name, t in tensors.items()}, RANKING)

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reticent.language.fields import Asked, FieldFinder
-from reticent.language.fields.foreign import ENGLISH, language_of, pieces, reading
+from reticent import InputError
+from reticent.language import multilingual
+from reticent.language.fields import Asked, FieldFinder, finder
+from reticent.language.fields.foreign import ENGLISH, language_of, may_be_borrowed, pieces, reading
 from reticent.language.fields.foreign.grams import topic_keys
 from reticent.language.fields.foreign.models import NO_KIND, fitted
 from reticent.language.fields.kinds import known_kinds
@@ -36,6 +38,22 @@ find = FieldFinder().find
 )
 def test_the_language_is_told_from_the_words(question, language):
     assert language_of(question) == language
+
+
+@pytest.mark.parametrize(
+    "question", ["Familienstand?", "Edad", "Qualmst du noch?", "¿Paella?", "Où est ton bateau ?"]
+)
+def test_a_foreign_question_is_not_taken_for_a_borrowed_word(question):
+    assert not may_be_borrowed(question)
+
+
+def test_a_failed_download_says_what_needed_it(monkeypatch):
+    def offline(*_):
+        raise InputError("give a folder")
+
+    monkeypatch.setattr(multilingual, "fetch_files", offline)
+    with pytest.raises(InputError, match=r"other languages .*480 MB.* keep to English"):
+        multilingual.multilingual_encoder.__wrapped__()
 
 
 def test_no_english_label_is_taken_for_another_language():
@@ -80,6 +98,15 @@ class TestWithTheEncoders:
             "assert multilingual_encoder.cache_info().currsize == 0"
         )
         subprocess.run([sys.executable, "-c", code], check=True)
+
+    @pytest.mark.parametrize("question", ["Crème brûlée?", "Coq au vin?", "Jürgen Müller?", "Merci !"])
+    def test_a_dish_or_a_name_starts_no_download(self, monkeypatch, question):
+        read = []
+        monkeypatch.setattr(reading.ForeignReading, "read", lambda _: read.append(question))
+        for downloaded in (False, True):
+            monkeypatch.setattr(finder, "is_downloaded", lambda downloaded=downloaded: downloaded)
+            find(question, STANDARD_FIELDS)
+            assert len(read) == downloaded
 
     @pytest.mark.parametrize(
         ("question", "fields"),

@@ -1,13 +1,12 @@
 """What may go to some recipients for one task: the values to show a model, and the check on its text."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import accumulate
 
 from reticent.language.needs import unneeded
-from reticent.language.values import Span, Text, sentences, written
+from reticent.language.rewriting import Cover, Span
+from reticent.language.values import Text, sentences, written
 from reticent.policy import Decision, Flow, Policy, Task, Value, decide
 from reticent.policy.decision import strictest
 from reticent.policy.names import match_key
@@ -67,11 +66,10 @@ class Clearance:
         return text
 
     def _outside_allowed(self, searched: Text, denied: list[Span]) -> list[Span]:
-        allowed = sorted(
+        allowed = Cover(
             span for name, value in self.values.items() if denied for span in searched.find(name, value)
         )
-        starts, reach = [a for a, _ in allowed], list(accumulate((b for _, b in allowed), max, initial=-1))
-        return [(start, end) for start, end in denied if reach[bisect_right(starts, start)] < end]
+        return [span for span in denied if not allowed.holds(*span)]
 
     def _masked(self, item: Scalar) -> Scalar:
         """An allowed item without the denied values inside it, such as an ID number in a note."""

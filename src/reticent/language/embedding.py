@@ -39,7 +39,11 @@ class Encoder(ABC):
         each other's vectors. Short texts gain nothing from threads within a run, so each core takes its own.
         """
         run = _cores(os.getpid()).map if len(texts) > 1 else map
-        return np.array(list(run(self._embed, texts)), dtype=np.float32).reshape(-1, WIDTH)
+        return np.array(list(run(self.vector, texts)), dtype=np.float32).reshape(-1, WIDTH)
+
+    def vector(self, text: str) -> Vectors:
+        text = text.encode(errors="replace").decode()  # The tokenizer rejects lone surrogates.
+        return self.embed_tokens(self.tokenizer.encode(text, add_special_tokens=False).ids)
 
     def embed_tokens(self, tokens: Sequence[int]) -> Vectors:
         total = np.zeros(WIDTH, dtype=np.float32)
@@ -51,10 +55,6 @@ class Encoder(ABC):
     def knows(self, word: str) -> bool:
         """Whether a lower-case word is common enough to be a single token."""
         return self.tokenizer.token_to_id(word) is not None
-
-    def _embed(self, text: str) -> Vectors:
-        text = text.encode(errors="replace").decode()  # The tokenizer rejects lone surrogates.
-        return self.embed_tokens(self.tokenizer.encode(text, add_special_tokens=False).ids)
 
     @abstractmethod
     def _states(self, tokens: list[int]) -> Vectors:

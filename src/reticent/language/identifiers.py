@@ -14,11 +14,19 @@ from reticent.language.spelling import JOINT
 _GAP = r"(?:\s++|[^\w$€£¥₹%]|_|dash|hyphen|dot){1,5}+"
 _LIST = re.compile(r"[,.] |[:;!?|\n]|^\d+[.,]\d\d(?:[^\d.,]+\d+[.,]\d\d)+$")  # or times, or prices
 _PHONE_FIELD = re.compile(r"phone|mobile|cell|fax|whatsapp|contact|tel[eé]fon|(?<![a-z])tel(?![a-z])")
+_AMERICAN = re.compile(r"\(*(?:1\D*)?[2-9]\d\d\D*\d{3}\D*\d{4}")
 _PAUSE = rf"[-. ()/_+{JOINT}]{{0,3}}"
 _PREFIX = re.compile(
     rf"(?<!\d)(?:\( ?)?(?:(?P<exit>\+ ?|plus |0{JOINT}?0{_PAUSE}|011{_PAUSE})?"
     rf"(?P<country>[1-9](?:{JOINT}?\d){{0,2}}){_PAUSE})?(?:0{_PAUSE})?\Z"
 )
+
+
+def is_phone(name: str, number: str) -> bool:
+    """Whether a number in the field `name` is a phone number, by that name or by its shape."""
+    groups = re.findall(r"\d+", number)
+    shaped = number[0] in "+(0" or (_AMERICAN.fullmatch(number) and len(groups) > 1)
+    return 7 <= sum(map(len, groups)) <= 17 and bool(shaped or _PHONE_FIELD.search(name))
 
 
 class Identifier:
@@ -27,15 +35,10 @@ class Identifier:
     def __init__(self, name: str, number: str, may_be_phone: bool = True) -> None:
         groups = re.findall(r"\d+", number)
         digits = "".join(groups)
-        american = re.fullmatch(r"(?:1\D*)?[2-9]\d\d\D*\d{3}\D*\d{4}", number.lstrip("("))
-        self._phone = (
-            may_be_phone
-            and 7 <= len(digits) <= 17
-            and bool(_PHONE_FIELD.search(name) or number[0] in "+(0" or (american and len(groups) > 1))
-        )
+        self._phone = may_be_phone and is_phone(name, number)
         self._country, self.digits = None, digits
         if self._phone:
-            self._country, self.digits = (1, digits[-10:]) if american else _national(number, digits)
+            self._country, self.digits = _national(number, digits)
         self._own_cuts = _cuts(groups)
 
     @cached_property
@@ -100,6 +103,8 @@ def _cuts(groups: list[str]) -> set[int]:
 
 def _national(number: str, digits: str) -> tuple[int | None, str]:
     """A phone number's country code if it shows one, and the digits that are dialled from anywhere."""
+    if _AMERICAN.fullmatch(number):
+        return 1, digits[-10:]
     country, rest = None, digits.removeprefix("0")
     marked = number.lstrip("(").startswith(("+", "00"))
     if marked or (len(digits) > 10 and digits[0] != "0"):

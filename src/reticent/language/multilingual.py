@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 from safetensors import safe_open
 
+from reticent.errors import InputError
+from reticent.hub import REVISIONS
 from reticent.language.embedding import TOKENIZER, WIDTH, Encoder, Vectors, fetch_files
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -15,7 +17,14 @@ _LAYERS = _HEADS = 12
 
 class _Multilingual(Encoder):
     def __init__(self) -> None:
-        folder = fetch_files(ENCODER, (TOKENIZER, _WEIGHTS))
+        try:
+            folder = fetch_files(ENCODER, (TOKENIZER, _WEIGHTS))
+        except InputError:  # Its advice is for a model that the user chose.
+            raise InputError(
+                f"reading other languages than English needs {ENCODER} (480 MB), which is not cached and "
+                "could not be downloaded: check the network, HF_HUB_OFFLINE and the free disk space, or "
+                "keep to English"
+            ) from None
         super().__init__(folder, ("<s>", "</s>"))
         file = safe_open(folder / _WEIGHTS, framework="numpy")
         self._words = file.get_slice(_WORDS)  # 384 MB, so it stays on disk
@@ -52,6 +61,12 @@ class _Multilingual(Encoder):
         x = (x - x.mean(axis=-1, keepdims=True)) / np.sqrt(x.var(axis=-1, keepdims=True) + 1e-12)
         y: Vectors = x * self._weights[f"{name}.LayerNorm.weight"] + self._weights[f"{name}.LayerNorm.bias"]
         return y
+
+
+def is_downloaded() -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(ENCODER, _WEIGHTS, revision=REVISIONS[ENCODER]), str)
 
 
 @cache

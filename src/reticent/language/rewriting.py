@@ -1,11 +1,24 @@
-"""Text that was changed, and remembers where each part of it came from."""
+"""Spans of a text, and text that was changed and remembers where each part of it came from."""
 
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from itertools import accumulate
 
 Span = tuple[int, int]
 Piece = tuple[int, int, str]  # a span of the source, and the text that stands for it
+
+
+class Cover:
+    """Spans, to ask whether one of them holds another."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        spans = sorted(spans)
+        self._starts = [start for start, _ in spans]
+        self._reach = [-1, *accumulate((end for _, end in spans), max)]
+
+    def holds(self, start: int, end: int) -> bool:
+        return end <= self._reach[bisect_right(self._starts, start)]
 
 
 class Rewritten:

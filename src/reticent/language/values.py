@@ -17,8 +17,6 @@ from reticent.language.rewriting import Span
 from reticent.policy import Value
 from reticent.policy.profile import Scalar, items
 
-__all__ = ["Span", "Text", "sentences", "written"]
-
 # Words that say nothing until the field is named beside them.
 _BARE_WORDS = {"yes": "yes|true", "true": "yes|true", "no": "no|false", "false": "no|false", "none": "none"}
 _CURRENCIES = tuple("$€£¥₹")

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from reticent.language.fields.asked import Asked
-from reticent.language.fields.foreign import ENGLISH, ForeignReading, Placing, language_of
+from reticent.language.fields.foreign import ENGLISH, ForeignReading, Placing, language_of, may_be_borrowed
 from reticent.language.fields.naming import Naming
 from reticent.language.fields.reading import Reading
+from reticent.language.multilingual import is_downloaded
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -25,7 +26,9 @@ class FieldFinder:
         """The fields asked for, in order: members of `names`, or usual names of kinds that it lacks."""
         if name := _named_outright(question, names):
             return Asked((name,), "details")
-        if (language := language_of(question)) != ENGLISH:
+        language = language_of(question)
+        # A dish or a name is not worth a large download.
+        if language != ENGLISH and (not may_be_borrowed(question) or is_downloaded()):
             return ForeignReading(self._placing(tuple(names)), question, language).read()
         return Reading(self._naming(tuple(names))).read(question)
 

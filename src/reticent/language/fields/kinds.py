@@ -115,3 +115,8 @@ def known_kinds() -> tuple[Kind, ...]:
 def kinds_by_name() -> dict[frozenset[str], Kind]:
     """The known kinds, by the `stems` of each of their names."""
     return {roots: kind for kind in reversed(known_kinds()) for roots in kind.name_stems}
+
+
+def kind_named(name: str) -> Kind | None:
+    """The known kind that has this very name, endings and filler words aside."""
+    return kinds_by_name().get(stems(name))

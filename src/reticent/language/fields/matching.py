@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from reticent.language.chances import chance
 from reticent.language.embedding import Vectors
 from reticent.language.fields.clauses import holders, owned
 from reticent.language.fields.kinds import Kind, content_words, kinds_by_name, stems
@@ -37,8 +38,7 @@ class Fitted:
     def chances(self, features: Vectors) -> Vectors:
         """For each row of `Matcher.features`, the chance that the clause asks for that kind."""
         hidden = np.maximum(features @ self.hidden_weights + self.hidden_bias, 0)
-        logits = hidden @ self.output_weights + self.output_bias
-        return (0.5 + 0.5 * np.tanh(logits / 2)).astype(np.float32)
+        return chance(hidden @ self.output_weights + self.output_bias)
 
 
 @cache

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from reticent.language.embedding import Vectors, shared_encoder
 from reticent.language.fields.clauses import holders, respell
-from reticent.language.fields.kinds import HOLDERS, Kind, kinds_by_name, known_kinds, stems
+from reticent.language.fields.kinds import HOLDERS, Kind, kind_named, kinds_by_name, known_kinds, stems
 from reticent.language.fields.matching import Embed, Matcher, example_texts, fitted, gist
 from reticent.language.fields.ranking import Ranking
 
@@ -115,7 +115,7 @@ class Naming:
 
     def _embed(self, text: str) -> Vectors:
         if text not in self._vectors:
-            self._vectors[text] = shared_encoder().embed([text])[0]
+            self._vectors[text] = shared_encoder().vector(text)
         return self._vectors[text]
 
 
@@ -132,7 +132,7 @@ def _rewords(label: str, kind: Kind) -> bool:
 def _new_kind(name: str) -> Kind:
     """Someone else's detail goes by the known names too: spouse_dob is also "spouse birthday"."""
     holder, _, detail = name.partition("_")
-    known = kinds_by_name().get(stems(detail)) if stems(holder) & HOLDERS else None
+    known = kind_named(detail) if stems(holder) & HOLDERS else None
     return Kind((name, *(f"{holder} {label}" for label in known.labels[:4]))) if known else Kind((name,))
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from reticent.language.chances import softmax
 from reticent.language.embedding import Vectors
 from reticent.language.fields.kinds import Kind, known_kinds, stems
 from reticent.language.fields.matching import Embed, fitted, gist, kernel
@@ -98,8 +99,7 @@ class Ranking:
         )
         votes = fitted().vote_weights.T @ kernel(fitted().examples @ embed(text))
         scores[:-1] += _VOTE_WEIGHT * self._kinds @ votes
-        odds = np.exp(scores - scores.max())
-        return dict(zip(self._names, (odds[:-1] / odds.sum()).tolist(), strict=True))
+        return dict(zip(self._names, softmax(scores)[:-1].tolist(), strict=True))
 
     def _scores(self, text: str, vector: Vectors) -> Vectors:
         """A logit for each name, then one for none."""

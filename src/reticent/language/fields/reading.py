@@ -54,7 +54,7 @@ class Reading:
 
     def __init__(self, naming: Naming) -> None:
         self._naming = naming
-        self._embed = cache(lambda text: shared_encoder().embed([text])[0])
+        self._embed = cache(shared_encoder().vector)
         self._match = cache(self._best_match)
 
     def read(self, question: str) -> Asked:

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from reticent.language.chances import softmax
 from reticent.language.embedding import Vectors
 from reticent.language.fields.matching import fitted
 
@@ -55,10 +56,7 @@ class Role(IntEnum):
 
 def role_chances(text: str, vector: Vectors) -> Vectors:
     """The chance of each role, for a plain clause and its embedding."""
-    scores = role_features(text, vector) @ fitted().role_weights + fitted().role_bias
-    odds = np.exp(scores - scores.max())
-    chances: Vectors = odds / odds.sum()
-    return chances
+    return softmax(role_features(text, vector) @ fitted().role_weights + fitted().role_bias)
 
 
 def role_features(text: str, vector: Vectors) -> Vectors:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from reticent.language.fields.clauses import OPEN_OBJECT, Clause
-from reticent.language.fields.kinds import kinds_by_name, stems
+from reticent.language.fields.kinds import kind_named, stems
 from reticent.language.fields.matching import Embed
 from reticent.language.fields.naming import Naming
 from reticent.language.fields.ranking import request_chances
@@ -153,7 +153,7 @@ class Weighing:
 
     def _stands_in(self, name: str, lacking: Sequence[str]) -> bool:
         """Whether a name may answer for kinds that the person lacks. An email_password is no email."""
-        head = kinds_by_name().get(stems(name.rpartition("_")[2]))
+        head = kind_named(name.rpartition("_")[2])
         other = head and not head.group and head.name not in lacking
         return self._naming.is_made_up(name) and not (other and stems(name) & stems(" ".join(lacking)))
 
@@ -184,7 +184,7 @@ class Weighing:
 
 def _names(find: Found) -> bool:
     """Whether the clause calls a known kind by one of its commonest names."""
-    kind, roots = kinds_by_name().get(stems(find.name)), stems(find.clause.text)
+    kind, roots = kind_named(find.name), stems(find.clause.text)
     return kind is not None and any(name <= roots for name in kind.name_stems[:3])
 
 

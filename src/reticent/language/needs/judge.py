@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from reticent.language.embedding import shared_encoder
-from reticent.language.fields.kinds import content_words
+from reticent.language.fields.kinds import content_words, kind_named
 from reticent.language.needs.fitted import Details, Fitted, shipped
-from reticent.language.needs.orders import kind_of, read_orders
+from reticent.language.needs.orders import read_orders
 from reticent.language.values import written
 from reticent.policy.profile import Value
 
@@ -29,7 +29,7 @@ def unneeded(instruction: str, profile: Mapping[str, Value]) -> frozenset[str]:
 def margins(errand: str, fields: Mapping[str, str], fitted: Fitted) -> dict[str, float]:
     """For each field, the margin in the passage of the errand that needs it most."""
     passages = shared_encoder().embed(textwrap.wrap(errand, _PASSAGE))
-    kinds = {name: kind.name for name in fields if (kind := kind_of(name)) and kind.name in fitted.kinds}
+    kinds = {name: kind.name for name in fields if (kind := kind_named(name)) and kind.name in fitted.kinds}
     known = {name: max(fitted.of_kind(passage, kind) for passage in passages) for name, kind in kinds.items()}
     others = {name: value for name, value in fields.items() if name not in kinds}
     details = Details.read(list(others.items()))

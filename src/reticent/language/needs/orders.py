@@ -6,7 +6,15 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from reticent.language.fields.kinds import HOLDERS, Kind, content_words, kinds_by_name, known_kinds, stems
+from reticent.language.fields.kinds import (
+    HOLDERS,
+    Kind,
+    content_words,
+    kind_named,
+    kinds_by_name,
+    known_kinds,
+    stems,
+)
 from reticent.language.sentences import split
 
 _GIVE = (
@@ -52,7 +60,7 @@ def read_orders(instruction: str, names: Collection[str]) -> Orders:
     """Which of the named fields the instruction speaks of, by their own names or those of their kinds."""
     fields: dict[Kind | frozenset[str], list[str]] = defaultdict(list)
     for name in names:
-        fields[kind_of(name) or stems(name)].append(name)
+        fields[kind_named(name) or stems(name)].append(name)
     errand: list[str] = []
     give: set[str] = set()
     keep: set[str] = set()
@@ -76,10 +84,6 @@ def read_orders(instruction: str, names: Collection[str]) -> Orders:
     return Orders(" ".join(errand), frozenset(give), frozenset(keep))
 
 
-def kind_of(name: str) -> Kind | None:
-    return kinds_by_name().get(stems(name))
-
-
 def _named(text: str, fields: Mapping[Kind | frozenset[str], list[str]]) -> Iterator[str]:
     """The longest name wins, so that "email address" does not name the address."""
     # "Leave out the nuts" is about the food, not about what may be said of an allergy.
@@ -93,7 +97,7 @@ def _named(text: str, fields: Mapping[Kind | frozenset[str], list[str]]) -> Iter
                 if kind or roots in fields:
                     break
             yield from fields.get(roots, ())
-            for part in filter(None, [kind, *map(kind_of, kind.parts)] if kind else []):
+            for part in filter(None, [kind, *map(kind_named, kind.parts)] if kind else []):
                 yield from fields.get(part, ())
             del words[:size]
 

@@ -9,7 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from reticent.language.embedding import Vectors
-from reticent.language.fields.foreign.grams import Keys, keys, letter_runs
+from reticent.language.fields.foreign.grams import Keys, keys, letter_runs, topic_keys
 from reticent.language.fields.foreign.models import fitted
 from reticent.language.fields.kinds import known_kinds
 from reticent.language.words import unmarked
@@ -29,6 +29,8 @@ _OPENING = 2.0  # The weight of a plainly English first word: "what does je ne s
 _NAMED = 0.4  # The weight of a word that may be a name.
 _CITED = 0.1  # The weight of a word in quotation marks.
 _WHOLE = 4  # How many keys a whole word has, so that knowing it outweighs what its parts look like.
+_BORROWED = 3  # The most words of a borrowed name or dish: "coq au vin".
+_FAINT = 0.2  # The chance below which a text's letters point to no kind of detail.
 
 
 def language_of(question: str) -> str:
@@ -49,6 +51,13 @@ def language_of(question: str) -> str:
     for word, weight in weights.items():
         votes += weight * _objections(word)
     return LANGUAGES[int(votes.argmax())]
+
+
+def may_be_borrowed(question: str) -> bool:
+    """Whether a foreign text could be an English speaker's: "Crème brûlée?", and not "Familienstand?"."""
+    if "¿" in question or len(_WORD.findall(unicodedata.normalize("NFKC", question))) > _BORROWED:
+        return False
+    return bool(fitted("kind").chances(topic_keys(question))[1:].max() < _FAINT)
 
 
 def spelling_keys(word: str) -> Keys:

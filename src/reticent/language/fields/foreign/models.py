@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from reticent.language.chances import softmax
 from reticent.language.embedding import Vectors
 from reticent.language.fields.foreign.grams import Keys
 
@@ -46,10 +47,7 @@ class Linear:
         return scores if vector is None else scores + vector @ self.meaning
 
     def chances(self, keys: Keys, vector: Vectors | None = None) -> Vectors:
-        scores = self.scores(keys, vector)
-        odds = np.exp(scores - scores.max())
-        chances: Vectors = odds / odds.sum()
-        return chances
+        return softmax(self.scores(keys, vector))
 
 
 @cache

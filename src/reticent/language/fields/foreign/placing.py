@@ -41,7 +41,8 @@ class Placing:
         known = {kind.name: kind for kind in known_kinds()}
         self._kinds = {at: known[name] for at, name in enumerate(fitted("kind").classes) if name in known}
         self._fields = {
-            at: tuple(naming.fields(kind, kind.labels[0], _english)) for at, kind in self._kinds.items()
+            at: tuple(naming.fields(kind, kind.labels[0], shared_encoder().vector))
+            for at, kind in self._kinds.items()
         }
         owned = [at for at, kind in self._kinds.items() if naming.has(kind)]
         self._prior = np.ones(len(fitted("kind").classes), dtype=np.float32)
@@ -79,10 +80,4 @@ class Placing:
 
 
 def _name_vector(name: str) -> Vectors:
-    vector: Vectors = multilingual_encoder().embed([f"What is your {name.replace('_', ' ')}"])[0]
-    return vector
-
-
-def _english(text: str) -> Vectors:
-    vector: Vectors = shared_encoder().embed([text])[0]
-    return vector
+    return multilingual_encoder().vector(f"What is your {name.replace('_', ' ')}")

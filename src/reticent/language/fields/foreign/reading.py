@@ -41,7 +41,7 @@ class ForeignReading:
     def __init__(self, placing: Placing, question: str, language: str) -> None:
         self._text = plain(question)
         self._sentences = _most_telling(list(sentences(self._text, language)))
-        self._embed = cache(lambda text: multilingual_encoder().embed([text])[0])
+        self._embed = cache(lambda text: multilingual_encoder().vector(text))
         self._match = cache(lambda text: placing.match(text, self._embed(text)))
 
     def read(self) -> Asked:
