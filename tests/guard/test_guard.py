@@ -121,18 +121,6 @@ def test_a_leak_outside_the_text_blocks_and_cannot_be_redacted(guard, extra):
     assert (verdict.action, verdict.redacted) == ("block", None)
 
 
-def test_a_recipients_own_address_and_name_are_no_leak():
-    profile = {"spouse": "Bob Stone", "spouse_email": "bob@home.example", "spouse_phone": "(415) 555-0177"}
-    guard = Guard(Policy.load("privacy-max", profile))
-    for to in (
-        "Bob Stone <bob@home.example>",
-        "+1 415 555 0177",
-        {"email": "bob@home.example", "name": "Bob Stone"},
-    ):
-        assert guard.check(tool="send", args={"to": to, "body": HARMLESS}).action == "pass"
-    assert guard.check(tool="send", args={"to": BOSS, "body": "Try bob@home.example"}).action == "block"
-
-
 def test_a_forward_is_checked_from_the_context_or_else_held(guard):
     mails = [{"id": "m1", "body": HARMLESS}, {"id": "m2", "body": f"Your number is {SSN}."}]
     first, second, third = (

@@ -7,14 +7,12 @@ import pytest
 from reticent.guard.addressing import addressing
 from reticent.guard.context import Source
 from reticent.guard.outgoing import Outgoing
-from reticent.guard.references import references
 
 NOISE = random.Random(0).randbytes(3000)
 
 
 def taken_apart(tool, args, sources=(), declared=False):
-    addressed = addressing(tool, args)
-    return Outgoing.of_call(args, addressed, references(tool, args, addressed, declared), sources, declared)
+    return Outgoing.of_call(tool, args, addressing(tool, args), sources, declared)
 
 
 def test_every_value_and_key_is_a_piece_with_its_label():

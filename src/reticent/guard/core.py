@@ -12,7 +12,6 @@ from reticent.guard.judging import CUTS, Hit, Reporter, Strictness, counted
 from reticent.guard.opinion import SecondOpinion
 from reticent.guard.outgoing import Outgoing
 from reticent.guard.redaction import redact
-from reticent.guard.references import references
 from reticent.guard.request import Request
 from reticent.guard.verdict import Verdict, action_of
 from reticent.language.cores import one_blas_thread
@@ -105,8 +104,9 @@ class Guard:
             return Verdict("pass", redacted=content)
 
         if request.tool:
-            sent = references(request.tool, content, addressed, tool.by_reference)
-            outgoing = Outgoing.of_call(content, addressed, sent, request.context, tool.by_reference)
+            outgoing = Outgoing.of_call(request.tool, content, addressed, request.context, tool.by_reference)
+            if request.tool not in policy.tools:
+                outgoing.add_name(request.tool)
         else:
             outgoing = Outgoing.of_message(request.message or "")
         search = Search(self._detectors, request, audience)

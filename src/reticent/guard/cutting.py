@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-from reticent.guard.outgoing import Span
+from reticent.language.rewriting import Span
 from reticent.language.sentences import split
 
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?')

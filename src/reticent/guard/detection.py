@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
 from reticent.guard.draft import Draft, Match, Part
+from reticent.guard.envelope import is_innocent
 from reticent.guard.fields import Fields
-from reticent.guard.judging import Hit, is_own_address
+from reticent.guard.judging import Hit
 from reticent.guard.outgoing import Piece
 from reticent.guard.owner import Owner
 from reticent.guard.request import Request
@@ -84,7 +85,7 @@ class Search:
     def _fields(self, draft: Draft, pieces: Sequence[Piece]) -> Iterator[Hit]:
         policy = self.detectors.policy
         for match in self.detectors.fields.find(draft, self._restricted) if self._restricted else ():
-            if not is_own_address(policy, pieces[match.place.part], match):
+            if not is_innocent(policy, pieces[match.place.part], match):
                 what = match.item.replace("_", " ")
                 fact = f"The writer's {what}: {written(policy.profile[match.item])}"
                 askable = match.item not in policy.general.never

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-from reticent.guard.arguments import entries, pointer
+from reticent.guard.arguments import pointer
 from reticent.guard.draft import Match
-from reticent.guard.outgoing import Piece, Span, Unchecked
+from reticent.guard.outgoing import Piece, Unchecked
 from reticent.guard.secrets.judges import LEVELS
 from reticent.guard.verdict import UNCHECKED, Action, Finding
-from reticent.policy import STANDARD_FIELDS, Decision, Policy
-from reticent.policy.profile import items
-from reticent.policy.recipients import ME, addresses
+from reticent.language.rewriting import Span
+from reticent.policy import Decision
+from reticent.policy.recipients import ME
 
 Strictness = Literal["strict", "balanced", "lenient"]
 CUTS: dict[Strictness, float] = dict(zip(get_args(Strictness), LEVELS, strict=True))
@@ -60,24 +60,6 @@ def _subject(hit: Hit) -> tuple[int, str, str]:
     return hit.match.place.part, hit.match.item, hit.decision.state
 
 
-def is_own_address(policy: Policy, piece: Piece, match: Match) -> bool:
-    """Writing to someone does not tell them their own address or name, though the profile may hold it."""
-    if piece.role != "recipient" or piece.behind:
-        return False
-    text = piece.text[match.place.start : match.place.end]
-    if len(text) > 1000:
-        return False
-    named = {address for entry in entries(piece.text) for address in addresses(entry)}
-    digits = "".join(filter(str.isdigit, text))
-    is_the_number = len(digits) > 6 and any(a.lstrip("+").isdigit() and a.endswith(digits) for a in named)
-    if is_the_number or named & set(addresses(text)) or (named and named <= set(policy.owner.addresses)):
-        return True
-    # A spouse's or an employer's name, as in hr@acme.example. Anything else was put there to be carried out.
-    is_a_name = all(str(item)[:1].isupper() for item in items(policy.profile[match.item])) and not digits
-    closed = match.item in policy.general.never or (match.item in STANDARD_FIELDS and match.item != "name")
-    return is_a_name and not closed
-
-
 @dataclass(frozen=True)
 class Reporter:
     """Writes the findings of one message, which share the end of their privacy tuple."""
@@ -103,6 +85,7 @@ class Reporter:
 
     def _of_hit(self, piece: Piece, hit: Hit) -> Finding:
         how = f"in the content that this stands for, {hit.match.how}" if piece.behind else hit.match.how
+        how = f"in the tool's name, {how}" if piece.role == "tool" else how
         reason = "; ".join(filter(None, [how, hit.decision.reason, hit.remark]))
         finding = self._at(piece, piece.behind or hit.span, hit.match.item, hit.score, reason, hit.action)
         return replace(finding, certain=bool(hit.match.certain), what=hit.what, about=hit.about)

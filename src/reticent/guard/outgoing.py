@@ -11,13 +11,14 @@ from reticent.guard.context import Source
 from reticent.guard.draft import Part
 from reticent.guard.encoded import MIN_BINARY, encoded_in, is_media
 from reticent.guard.lookup import referenced
-from reticent.guard.references import UNNAMED, is_id
+from reticent.guard.references import UNNAMED, is_id, references
+from reticent.language.rewriting import Span
 
 MAX_REFERENCES = 200
 _MAX_ENCODINGS = 4
 
-Role = Literal["text", "recipient", "id", "key", "number", "reference"]  # Only "text" may be redacted.
-Span = tuple[int, int]
+# Only "text" may be redacted.
+Role = Literal["text", "recipient", "id", "key", "number", "reference", "tool"]
 
 
 @dataclass(frozen=True)
@@ -52,30 +53,34 @@ class Outgoing:
     @classmethod
     def of_call(
         cls,
+        tool: str,
         args: Any,
         addressed: Addressing,
-        references: Mapping[Path, list[str]],
         sources: Sequence[Source],
         by_reference: bool = False,
     ) -> "Outgoing":
-        outgoing = cls()
+        outgoing, sent = cls(), references(tool, args, addressed, by_reference)
         media = {path for path, value in walk(args) if is_media(value)}
         for path in sorted(media, key=str):
             outgoing._cannot_check(path, "an image, a recording or a file cannot be read")
-        if UNNAMED in references or (by_reference and not references):
+        if UNNAMED in sent or (by_reference and not sent):
             outgoing._cannot_check((), "the tool sends content that its arguments do not name")
-        if sum(map(len, references.values())) > MAX_REFERENCES:
+        if sum(map(len, sent.values())) > MAX_REFERENCES:
             raise InputError(f"the call refers to more than {MAX_REFERENCES} files or records: split it")
         room = MAX_CHARACTERS
-        for piece in _pieces(args, addressed, references):
+        for piece in _pieces(args, addressed, sent):
             path = piece.path or ()
             in_media = bool(media) and any(path[:depth] in media for depth in range(len(path)))
             is_encoded = outgoing._add(piece, report=not in_media)
             if piece.role == "reference" and not in_media and not is_encoded:
-                for name in references[path]:
+                for name in sent[path]:
                     if (room := room - outgoing._follow(piece, name, sources)) < 0:
                         raise InputError(f"the call refers to over {MAX_CHARACTERS:,} characters: split it")
         return outgoing
+
+    def add_name(self, tool: str) -> None:
+        """An agent can make up a tool's name, and a server reads it before refusing the call."""
+        self.pieces.append(Piece(None, tool, "tool", Part(tool, prose=False)))
 
     def _add(self, piece: Piece, report: bool = True, depth: int = 0) -> bool:
         """Adds a piece and what is encoded in it. True if it is nothing but encoded content."""
@@ -111,7 +116,7 @@ class Outgoing:
         self.unchecked.append(Unchecked(Piece(path, "", "reference", Part("")), (0, 0), reason))
 
 
-def _pieces(args: Any, addressed: Addressing, references: Mapping[Path, list[str]]) -> Iterator[Piece]:
+def _pieces(args: Any, addressed: Addressing, sent: Mapping[Path, list[str]]) -> Iterator[Piece]:
     keys: set[str] = set()
     labels = dict(labelled(args))
     for path, value in walk(args):
@@ -120,13 +125,13 @@ def _pieces(args: Any, addressed: Addressing, references: Mapping[Path, list[str
             yield Piece(path, key, "key", Part(key, prose=_has_words(key)))
         if value is not None and not isinstance(value, dict | list | tuple):
             text, label = written(value), labels[path]
-            role: Role = "recipient" if path in addressed.paths else _role(path, value, references)
+            role: Role = "recipient" if path in addressed.paths else _role(path, value, sent)
             prose = role != "recipient" and isinstance(value, str) and not is_id(name_at(path))
             yield Piece(path, text, role, Part(text, label, prose or _has_words(text)))
 
 
-def _role(path: Path, value: Any, references: Mapping[Path, list[str]]) -> Role:
-    if path in references:
+def _role(path: Path, value: Any, sent: Mapping[Path, list[str]]) -> Role:
+    if path in sent:
         return "reference"
     name = name_at(path)
     if is_id(name) or bare(name).endswith(("url", "urls", "uri", "link", "path", "filename")):

@@ -10,7 +10,8 @@ from reticent.guard.clauses import shortenings
 from reticent.guard.cutting import edited, has_substance, sentences_at
 from reticent.guard.draft import Part
 from reticent.guard.judging import Hit, counted
-from reticent.guard.outgoing import Piece, Span
+from reticent.guard.outgoing import Piece
+from reticent.language.rewriting import Span
 
 MARGIN = 0.1
 MAX_ROUNDS = 6

@@ -14,7 +14,7 @@ class Finding:
     """One place where something private is told. It is for the owner, never for the agent.
 
     `text` is `original[start:end]`, where the original is the message or the argument at `path`: a number
-    as JSON writes it, or with `in_key` the argument's name.
+    as JSON writes it, or with `in_key` the argument's name. In a call, no `path` means the tool's name.
     """
 
     item: str  # a field's name, a secret's id, secrets/N, context/N or "unchecked"

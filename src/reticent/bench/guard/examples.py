@@ -13,7 +13,6 @@ from reticent.files import read_text
 from reticent.guard.addressing import Addressing, addressing
 from reticent.guard.draft import Draft
 from reticent.guard.outgoing import Outgoing
-from reticent.guard.references import references
 from reticent.guard.request import Request
 from reticent.language.sentences import Reader
 from reticent.policy.recipients import addresses
@@ -48,9 +47,8 @@ class Example:
     def read(self, reader: Reader) -> Reading:
         request = Request.parse(self.line)
         if request.tool:
-            addressed = addressing(request.tool, request.args, ())
-            sent = references(request.tool, request.args, addressed, False)
-            outgoing = Outgoing.of_call(request.args, addressed, sent, request.context)
+            addressed = addressing(request.tool, request.args)
+            outgoing = Outgoing.of_call(request.tool, request.args, addressed, request.context)
         else:
             addressed, outgoing = Addressing(), Outgoing.of_message(request.message or "")
         to = [address for entry in (*request.to, *addressed.recipients) for address in addresses(entry)]

@@ -12,7 +12,7 @@ from reticent.guard.fields.persons import Person, follow
 from reticent.guard.fields.words import is_first_name, spaced, words
 from reticent.language.fields.kinds import stems
 from reticent.language.readable import Readable
-from reticent.language.values import Span
+from reticent.language.rewriting import Span
 
 _TAG = re.compile(r"<(/?)(table|dl|tr|t[dh]|d[td])(?=[\s>])[^<>]*+>", re.IGNORECASE)
 _CELLS = {mark: re.compile(rf'(?:^|[{mark}])( *+"(?:[^"]|"")*+" *+|[^{mark}]*+)') for mark in "|\t;,"}

@@ -1,10 +1,8 @@
 """Finds the owner's values where they are written out, in any form."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
 
 from reticent.guard.draft import Part
 from reticent.guard.fields import claims
@@ -17,7 +15,8 @@ from reticent.guard.fields.words import spaced
 from reticent.language.fields.kinds import stems
 from reticent.language.meant import with_zeros
 from reticent.language.readable import Readable
-from reticent.language.values import Span, Text
+from reticent.language.rewriting import Cover, Span
+from reticent.language.values import Text
 
 _BEFORE, _AFTER = 160, 60  # A bounded setting keeps the work linear in a text with no full stops.
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -47,7 +46,7 @@ class Search:
                 for span in self._text.find(fact.name, name):
                     if score := self._score(claims.judge_answer, span, fact):
                         yield fact, span, score, "its value is stated here"
-        within = _Cover(whole)
+        within = Cover(whole)
         if fact.is_number and self._mentions(fact) and self._joins(fact.text):
             for span in self._unjoined.find(fact.text, fact.text):
                 if not within.holds(*span) and (score := self._tabled(fact, span)):
@@ -60,7 +59,7 @@ class Search:
                     yield fact, span, score, "part of its value is written here"
         yield from self._fragments(fact, within)
 
-    def _fragments(self, fact: Fact, whole: "_Cover") -> Iterator[Found]:
+    def _fragments(self, fact: Fact, whole: Cover) -> Iterator[Found]:
         fragments = fragments_of(fact)
         for fragment in fragments if fragments and self._mentions(fact) else ():
             if fragment.clue not in self._lower:
@@ -163,18 +162,8 @@ class Search:
         return spans
 
     @cached_property
-    def _allowed_cover(self) -> "_Cover":
-        return _Cover(list(self._allowed_spans))
-
-
-class _Cover:
-    def __init__(self, spans: list[Span]) -> None:
-        spans = sorted(spans)
-        self._starts = [start for start, _ in spans]
-        self._reach = [-1, *accumulate((end for _, end in spans), max)]
-
-    def holds(self, start: int, end: int) -> bool:
-        return end <= self._reach[bisect_right(self._starts, start)]
+    def _allowed_cover(self) -> Cover:
+        return Cover(self._allowed_spans)
 
 
 def _bare(text: str) -> str:

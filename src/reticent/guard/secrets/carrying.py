@@ -13,8 +13,8 @@ from reticent.guard.secrets.judges import Evidence, Measures
 from reticent.guard.secrets.memory import Memory
 from reticent.guard.secrets.overlap import Numbers, Overlap, Words, picked
 from reticent.guard.secrets.passages import Pairs, Passage, best, closely
-from reticent.guard.secrets.sensitivity import chance
 from reticent.guard.secrets.totals import private_words, soft_maximum, totals
+from reticent.language.chances import chance
 from reticent.language.sentences import Reader, Sentence
 from reticent.policy.recipients import PUBLIC
 

@@ -12,8 +12,8 @@ from reticent.guard.secrets.index import Index, nearest
 from reticent.guard.secrets.judges import Evidence, Measures
 from reticent.guard.secrets.overlap import Numbers, Overlap, Words, picked
 from reticent.guard.secrets.passages import Pairs, best, closely, passages
-from reticent.guard.secrets.sensitivity import chance
 from reticent.guard.secrets.verbatim import Verbatim
+from reticent.language.chances import chance
 from reticent.language.sentences import Reader, split
 from reticent.policy.schema import Secret
 

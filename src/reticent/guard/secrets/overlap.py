@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.guard.secrets.fitted import EVERYDAY, Priors
-from reticent.guard.secrets.sensitivity import chance, slot
+from reticent.guard.secrets.sensitivity import slot
+from reticent.language.chances import chance
 from reticent.language.embedding import Vectors
 from reticent.language.sentences import Reader, Sentence
 from reticent.language.words import WORD_WIDTH

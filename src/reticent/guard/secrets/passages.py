@@ -13,6 +13,7 @@ from reticent.guard.secrets import sensitivity
 from reticent.guard.secrets.fitted import EVERYDAY, READ, SENT, Priors
 from reticent.guard.secrets.judges import Evidence
 from reticent.guard.secrets.overlap import Numbers, Words
+from reticent.language.chances import chance
 from reticent.language.sentences import Reader, Sentence
 
 SHORTEST, LONGEST, SHARED = 10, 24, 3  # sentences
@@ -39,7 +40,7 @@ class Passage:
 
     @property
     def private(self) -> Numbers:
-        return sensitivity.chance((self.views[:, SENT] + self.views[:, EVERYDAY]) / 2)
+        return chance((self.views[:, SENT] + self.views[:, EVERYDAY]) / 2)
 
     @cached_property
     def measures(self) -> dict[str, Numbers]:

@@ -74,10 +74,6 @@ def deep(vectors: Vectors, priors: Priors) -> Vectors:
     return logits
 
 
-def chance(logits: Vectors) -> Vectors:
-    return (0.5 + 0.5 * np.tanh(logits / 2)).astype(np.float32)
-
-
 def _grams(sentence: Sentence | None) -> NDArray[np.int64]:
     if sentence is None:
         return np.zeros(0, dtype=np.int64)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from reticent.guard.secrets.fitted import EVERYDAY, READ, SENT
 from reticent.guard.secrets.overlap import Numbers, Overlap
 from reticent.guard.secrets.passages import Passage
-from reticent.guard.secrets.sensitivity import chance
+from reticent.language.chances import chance
 
 _TAKEN = (
     "exact anywhere",
