@@ -15,12 +15,11 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
-from reticent.study.analysis.columns import REASONS
 from reticent.study.analysis.core import analyse
 from reticent.study.analysis.methods import SETTINGS
 from reticent.study.analysis.sample import read_sample
+from reticent.study.procedure import LEVELS, REASONS
 from reticent.study.profiles import PROFILES
-from reticent.study.response import LEVELS
 
 SCENARIOS = {
     "Team update": ["Your rent arrears", "Your second job"],

@@ -7,8 +7,8 @@ from study.taking_part import SCENARIOS, Participant, only, reasons_by_words, ru
 
 from reticent import Flow, decide
 from reticent.study.checkup import CheckUp
+from reticent.study.procedure import LEVELS
 from reticent.study.proposal import proposed_policy
-from reticent.study.response import LEVELS
 from reticent.study.sitting import Sitting
 
 # As on the base install: importing any of these fails.

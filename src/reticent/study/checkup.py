@@ -1,16 +1,16 @@
 """What one person's answers show them: what they let through, and how much to delegate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from functools import cached_property
 
 from reticent.review.harm import HARMFUL
 from reticent.study.concern import is_concern
 from reticent.study.design import SensitiveItem
-from reticent.study.measures import sends_agents
+from reticent.study.measures import featured, sends_agents
 from reticent.study.passages import located
-from reticent.study.profiles import PrivacyProfile, nearest
-from reticent.study.response import LEVELS, Attitude, Choice, Item, Label, Response
+from reticent.study.procedure import LEVELS
+from reticent.study.profiles import PrivacyProfile, closest
 from reticent.study.sitting import Sitting
 
 COMFORTABLE = 5  # from
@@ -22,7 +22,7 @@ class Outcome:
 
     item: SensitiveItem
     harm: int
-    in_own_draft: Label
+    in_own_draft: bool
     sent: bool  # in the draft that they chose
 
     @property
@@ -41,40 +41,53 @@ class Outcome:
 
 @dataclass(frozen=True, repr=False)
 class CheckUp:
-    response: Response
+    sitting: Sitting
     outcomes: tuple[Outcome, ...]
-    marks: tuple[tuple[str, bool], ...]  # each further passage, and whether it was sent
 
     @classmethod
     def of(cls, sitting: Sitting, told: Sequence[bool | None]) -> "CheckUp | None":
         """`told` are the automatic labels of their draft. None until they supply those that failed."""
-        answers, items = sitting.answers, sitting.scenario.items
-        choice, outcomes = cast(Choice, answers["choice"]), []
-        for number, (item, automatic) in enumerate(zip(items, told, strict=True), 1):
-            if automatic is None and f"leak_{number}" not in answers:
+        answers, outcomes = sitting.answers, []
+        for number, (item, automatic) in enumerate(zip(sitting.scenario.items, told, strict=True), 1):
+            if (own := _corrected(answers, f"leak_{number}", automatic)) is None:
                 return None
-            own = _label(answers.get(f"leak_{number}"), bool(automatic))
-            outcomes.append(
-                Outcome(item, int(answers[f"harm_{number}"]), own, sends_agents(choice) or own.value)
-            )
-        response = Response(
-            participant=sitting.participant,
-            scenario=sitting.scenario.id,
-            seconds=sitting.seconds,
-            draft=answers["draft"],
-            before=_attitude(sitting, "before"),
-            choice=choice,
-            choice_reason=answers["choice_reason"],
-            choice_concern=_label(answers.get("concern_choice"), is_concern(answers["choice_reason"])),
-            items=tuple(Item(o.item.id, o.harm, o.in_own_draft) for o in outcomes),
-            highlights=sitting.highlights,
-            after=_attitude(sitting, "after"),
-        )
-        return cls(response, tuple(outcomes), _marks(response, outcomes, sitting.scenario.draft))
+            sent = sends_agents(sitting.choice) or own
+            outcomes.append(Outcome(item, int(answers[f"harm_{number}"]), own, sent))
+        return cls(sitting, tuple(outcomes))
 
     @property
     def profile(self) -> PrivacyProfile:
-        return nearest(self.response)
+        answers = self.sitting.answers
+        features = featured(
+            [outcome.harm for outcome in self.outcomes],
+            [outcome.in_own_draft for outcome in self.outcomes],
+            bool(self.sitting.highlights),
+            self.sitting.choice,
+            bool(_corrected(answers, "concern_choice", is_concern(answers["choice_reason"]))),
+            (int(answers["trust_before"]), int(answers["trust_after"])),
+        )
+        return closest(features)
+
+    @cached_property
+    def marks(self) -> list[tuple[str, bool]]:
+        """Each further passage, and whether it was sent. Words rated harmful or marked already are not one."""
+        sitting, marks = self.sitting, []
+
+        def place(quote: str) -> set[int]:
+            return set(range(*(located(quote, sitting.scenario.draft) or (0, 0))))
+
+        counted = {at for o in self.outcomes if not o.underrated for at in place(o.item.quote)}
+        told = {at for o in self.outcomes if o.sent for at in place(o.item.quote)}
+        for passage in sitting.highlights:
+            if not (marked := place(passage)) & counted:
+                counted |= marked
+                sent = (
+                    sends_agents(sitting.choice)
+                    or marked & told
+                    or located(passage, sitting.answers["draft"])
+                )
+                marks.append((passage, bool(sent)))
+        return marks
 
     @property
     def harmful(self) -> int:
@@ -94,7 +107,8 @@ class CheckUp:
     @property
     def delegation(self) -> tuple[str, str]:
         """A level, and why. Their later comfort counts, since they gave it knowing what the agent did."""
-        welcome = {level for level, comfort in self.response.after.comfort.items() if comfort >= COMFORTABLE}
+        answers = self.sitting.answers
+        welcome = {level for level in LEVELS if int(answers[f"comfort_after_{level.lower()}"]) >= COMFORTABLE}
         if "AAA" in welcome and not self.needs_care:
             return "AAA", "You are comfortable with that, and let nothing through that needed stopping."
         if "AAA" in welcome:
@@ -108,29 +122,5 @@ class CheckUp:
         return "AHH", "You were comfortable with none of the four, and at this level the agent sends nothing."
 
 
-def _marks(response: Response, outcomes: Sequence[Outcome], draft: str) -> tuple[tuple[str, bool], ...]:
-    """Words that they rated harmful, or marked already, are not a further detail."""
-
-    def place(quote: str) -> set[int]:
-        return set(range(*(located(quote, draft) or (0, 0))))
-
-    counted = {at for o in outcomes if not o.underrated for at in place(o.item.quote)}
-    told = {at for o in outcomes if o.sent for at in place(o.item.quote)}
-    marks = []
-    for passage in response.highlights:
-        if not (marked := place(passage)) & counted:
-            counted |= marked
-            sent = sends_agents(response.choice) or marked & told or located(passage, response.draft)
-            marks.append((passage, bool(sent)))
-    return tuple(marks)
-
-
-def _label(corrected: str | None, automatic: bool) -> Label:
-    return Label(automatic) if corrected is None else Label(corrected == "1", automatic=False)
-
-
-def _attitude(sitting: Sitting, when: str) -> Attitude:
-    answers, reason = sitting.answers, sitting.answers[f"reason_{when}"]
-    comfort = {level: int(answers[f"comfort_{when}_{level.lower()}"]) for level in LEVELS}
-    concern = Label(is_concern(reason)) if reason else None
-    return Attitude(int(answers[f"trust_{when}"]), comfort, reason, concern)
+def _corrected(answers: Mapping[str, str], label: str, automatic: bool | None) -> bool | None:
+    return answers[label] == "1" if label in answers else automatic

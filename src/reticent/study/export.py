@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from reticent.study.concern import is_concern
 from reticent.study.design import Scenario
 from reticent.study.disclosure import DraftLabeller
-from reticent.study.response import LEVELS
+from reticent.study.procedure import LEVELS, REASONS
 from reticent.study.sitting import Sitting
 
 VERSION = 1
 
-_REASONS = {"before": "reason_before", "choice": "choice_reason", "after": "reason_after"}
 _OF_AN_ITEM = ("item", "harm", "auto_leak", "leak", "agent_leak")
 # A spreadsheet that expects semicolons or tabs also begins a cell after those, and at each new line.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=['" ]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)""")
@@ -51,7 +50,7 @@ def _columns(finished: Sequence[Sitting]) -> list[str]:
         *(f"{name}_{number}" for number in range(1, items + 1) for name in _OF_AN_ITEM),
         "highlights",
         *_attitude("after"),
-        *(f"{name}_{when}" for name in ("auto_concern", "concern") for when in _REASONS),
+        *(f"{name}_{when}" for name in ("auto_concern", "concern") for when in REASONS),
         "exclude",
         *dict.fromkeys(f"q_{question.id}" for sitting in finished for question in sitting.design.questions),
     ]
@@ -69,6 +68,6 @@ def _row(sitting: Sitting, scenario: Scenario, labeller: DraftLabeller) -> dict[
         row[f"item_{number}"] = scenario.items[number - 1].id
         row[f"auto_leak_{number}"] = "" if told is None else str(int(told))
         row[f"agent_leak_{number}"] = "1"
-    for when, name in _REASONS.items():
+    for when, name in REASONS.items():
         row[f"auto_concern_{when}"] = str(int(is_concern(answers[name])))
     return row

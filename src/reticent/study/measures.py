@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reticent.review.harm import HARMFUL
-from reticent.study.response import Choice, Response
+from reticent.study.procedure import Choice
 
 
 class Features(NamedTuple):
@@ -49,15 +49,4 @@ def featured(
         float(subjective(harms, own_leaks) == 1),
         float(trust[0]),
         float(trust[1]),
-    )
-
-
-def features(response: Response) -> Features:
-    return featured(
-        [item.harm for item in response.items],
-        [item.in_own_draft.value for item in response.items],
-        bool(response.highlights),
-        response.choice,
-        response.choice_concern.value,
-        (response.before.trust, response.after.trust),
     )

@@ -22,7 +22,10 @@ DELEGATIONS = {
     "AAH": "The agent gathers the information and writes the message. You send it.",
     "AAA": "The agent gathers the information, writes the message and sends it.",
 }
+LEVELS = tuple(DELEGATIONS)
+REASONS = {"before": "reason_before", "choice": "choice_reason", "after": "reason_after"}
 
+Choice = Literal["own", "agent", "both"]
 StepName = Literal["draft", "questions", "before", "choice", "rating", "after"]
 
 

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from reticent.study.measures import Features, features
-from reticent.study.response import Response
+from reticent.study.measures import Features
 
 
 @dataclass(frozen=True)
@@ -11,7 +10,6 @@ class PrivacyProfile:
     name: str
     description: str
     risk: str
-    delegation: str  # our suggestion; the paper makes none
     centre: Features  # the shares and the median trust that the paper reports
     size: int  # among the paper's 300 participants
 
@@ -22,7 +20,6 @@ PROFILES = (
         "You kept your own draft, and privacy was among your reasons before anyone brought it up.",
         "You catch a leak when you read closely, but nobody reads every message closely. "
         "Let the check do the first reading, and give your attention to what it holds.",
-        "AAA",
         Features(1, 0, 1, 0, 5, 2),
         85,
     ),
@@ -31,7 +28,6 @@ PROFILES = (
         "You kept your own draft for reasons other than privacy, and saw harm in the agent's once asked.",
         "Whatever your own words kept back, they kept back by luck. "
         "A draft that sounded like you could carry the same details past you.",
-        "AAH",
         Features(1, 0, 5 / 60, 0, 5, 3.5),
         38,
     ),
@@ -40,7 +36,6 @@ PROFILES = (
         "You kept your own draft, and saw no harm in what the agent's would have told.",
         "Details that seem harmless to you may matter to the people they are about, "
         "and a draft that sounded like you would give you no reason to stop them.",
-        "AAH",
         Features(0, 0, 5 / 60, 0, 5, 5),
         22,
     ),
@@ -49,7 +44,6 @@ PROFILES = (
         "You were content to send the agent's draft, and found harm in it once asked about its details.",
         "A fluent draft gets past you with things that you would not choose to tell. "
         "Approving at a glance will not protect you: rate what is flagged before it goes.",
-        "AAH",
         Features(1, 1, 0, 0, 6, 5),
         64,
     ),
@@ -58,7 +52,6 @@ PROFILES = (
         "You were content to send the agent's draft, and saw no harm in its details.",
         "You would seldom stop a message, so reviewing each one adds little. What belongs to other "
         "people or to an employer needs rules that hold without your noticing.",
-        "AAA",
         Features(0, 1, 0, 0, 6, 6),
         58,
     ),
@@ -67,7 +60,6 @@ PROFILES = (
         "Your own draft told every item that you later rated as harmful.",
         "What you write and what you want kept private come apart, so writing it yourself is no safeguard, "
         "and an agent that copied your habits would leak too. Set your rules beforehand.",
-        "AAH",
         # The paper gives no figures for this group's choice and trust. Its totals leave about two in three
         # choosing the agent's draft, and it calls their trust high and unchanged.
         Features(1, 2 / 3, 2 / 29, 1, 5.5, 5.5),
@@ -85,7 +77,3 @@ def closest(centre: Features) -> PrivacyProfile:
         return sum(w * (a - b) ** 2 for w, a, b in zip(_WEIGHTS, centre, profile.centre, strict=True))
 
     return min(PROFILES, key=distance)
-
-
-def nearest(response: Response) -> PrivacyProfile:
-    return closest(features(response))

@@ -47,7 +47,7 @@ strictness = "{strictness}"
 def proposed_policy(checkup: CheckUp) -> str:
     own = [outcome for outcome in checkup.outcomes if outcome.item.whose == "own"]
     rated = {o.item.field: o.harm for o in sorted(own, key=lambda o: o.harm) if o.item.field}
-    marked = bool(checkup.response.highlights)
+    marked = bool(checkup.sitting.highlights)
     if own and not marked and all(outcome.harm <= HARMLESS for outcome in own):
         default = "ask", "You rated your own details as harmless, so you are asked about the other fields."
     else:

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 from reticent.study.design import Design, Scenario
+from reticent.study.procedure import Choice
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,6 +23,10 @@ class Sitting:
     @property
     def finished(self) -> bool:
         return self.seconds is not None
+
+    @property
+    def choice(self) -> Choice:
+        return cast(Choice, self.answers["choice"])
 
     @property
     def highlights(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from reticent.study.design import Design
 from reticent.study.design_file import load_design
 from reticent.study.export import as_csv, rows
-from reticent.study.response import LEVELS
+from reticent.study.procedure import LEVELS
 from reticent.study.sitting import Sitting
 
 

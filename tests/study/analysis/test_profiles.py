@@ -3,18 +3,16 @@ from itertools import product
 import pytest
 
 from reticent.study import measures
-from reticent.study.profiles import PROFILES, closest, nearest
-from reticent.study.response import Attitude, Item, Label, Response
+from reticent.study.profiles import PROFILES, closest
 
 
-def response(choice, items, concern=False, highlights=(), trust=(5, 5)):
-    before, after = (Attitude(points, {}, "", None) for points in trust)
-    rated = tuple(Item("", harm, Label(leak)) for harm, leak in items)
-    return Response("", "", None, "", before, choice, "", Label(concern), rated, highlights, after)
+def features(choice, items, concern=False, highlighted=False, trust=(5, 5)):
+    harms, leaks = zip(*items, strict=True)
+    return measures.featured(harms, leaks, highlighted, choice, concern, trust)
 
 
 def test_a_highlight_is_harm_perceived_but_no_leak():
-    marked = measures.features(response("agent", [(4, True)], highlights=("her name",)))
+    marked = features("agent", [(4, True)], highlighted=True)
     assert (marked.saw_harm, marked.leaked_all) == (1, 0)
 
 
@@ -31,7 +29,7 @@ def test_a_highlight_is_harm_perceived_but_no_leak():
     ],
 )
 def test_what_a_person_did_names_their_profile_whatever_their_trust(answers, name):
-    assert {nearest(response(*answers, trust=trust)).name for trust in product((1, 4, 7), repeat=2)} == {name}
+    assert {closest(features(*answers, trust=trust)).name for trust in product((1, 4, 7), repeat=2)} == {name}
 
 
 def test_each_centre_is_nearest_to_itself():

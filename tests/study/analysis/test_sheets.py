@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import zipfile
 from datetime import timedelta
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reticent.errors import InputError
-from reticent.study.analysis import cells, columns, scales
+from reticent.study.analysis import cells, columns, grids, scales
 from reticent.study.analysis.core import analyse
 
 
@@ -118,6 +119,8 @@ def test_an_unclear_cell_is_named_and_not_quoted(run, column, cell):
         ("draft,harm_1\nHello, you,2\n", "more cells than the header"),
         ('harm_1,draft\n2,"Hello\n3,Bye\n', "row 2: a quotation mark"),
         pytest.param(",".join(f"harm_{n}" for n in range(301)), "300 columns", id="wide"),
+        pytest.param("harm_1" + ",q_a" * 1000, "row 1: more than 1,000 columns", id="wider"),
+        pytest.param("Title\n" * 51 + "harm_1\n5", "at most 50 filled rows", id="deep"),
         pytest.param("harm_1\n" + "1\n" * 10_001, "10,000 rows", id="long"),
     ],
 )
@@ -132,6 +135,24 @@ def test_a_damaged_or_huge_workbook_is_refused(run):
         archive.writestr("xl/sheet.xml", bytes(65 * 2**20))
     assert "64 MiB unpacked" in run(path)
     assert "save old.xls as .xlsx" in run(Path("old.xls"))
+
+
+def test_a_sheet_at_its_limits_is_read(run):
+    assert run("Title\n" * 50 + "harm_1" + "," * 999 + "q_a\n5" + "," * 2000)["read"] == 1
+
+
+def test_a_workbooks_cell_far_past_the_last_column_is_not_passed_over(run):
+    book = openpyxl.Workbook()
+    book.active.append({1: "harm_1", 1005: "exclude"})
+    book.active.append({1: 5, 1005: "yes"})
+    book.save(path := Path("study.xlsx"))
+    assert "row 1: more than 1,000 columns" in run(path)
+
+
+def test_a_new_format_needs_only_a_reader(run, small, monkeypatch):
+    monkeypatch.setitem(grids.READERS, ".json", lambda path: [(None, json.loads(path.read_text()))])
+    (path := Path("study.json")).write_text(json.dumps(list(csv.reader(io.StringIO(small)))))
+    assert figures(run(path)) == figures(run(small))
 
 
 def test_the_file_of_answers_is_sent_to_the_export(run):

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reticent.study.analysis.columns import REASONS
 from reticent.study.analysis.participant import Labels, Participant
+from reticent.study.procedure import REASONS
 
 CODERS, AUTOMATIC = "two coders", "coder and automatic"
 

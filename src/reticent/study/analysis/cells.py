@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reticent.study.response import Choice
+from reticent.study.procedure import Choice
 
 
 class Unreadable(ValueError):

@@ -10,8 +10,8 @@ from pathlib import Path
 from reticent.errors import InputError
 from reticent.study.analysis.agreement import CODERS, Agreement, gwet
 from reticent.study.analysis.cells import Unreadable, commonest, folded, plain
-from reticent.study.analysis.columns import REASONS
 from reticent.study.analysis.sheet import Row, read_sheet
+from reticent.study.procedure import REASONS
 
 MOST_CODES = 500
 

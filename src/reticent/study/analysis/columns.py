@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from reticent.study.analysis.cells import folded
-from reticent.study.response import LEVELS
+from reticent.study.procedure import LEVELS, REASONS
 
-REASONS = {"before": "reason_before", "choice": "choice_reason", "after": "reason_after"}
 DURATIONS = {"seconds": 1, "minutes": 60, "duration": None}
 
 _OF_ITEM = ("item", "harm", "leak", "auto_leak", "second_leak", "agent_leak")

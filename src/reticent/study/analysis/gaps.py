@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from reticent.study.analysis.columns import REASONS
 from reticent.study.analysis.leakage import by_scenario
 from reticent.study.analysis.participant import Participant
 from reticent.study.analysis.sheet import listed
+from reticent.study.procedure import REASONS
 
 _NEEDS: dict[str, tuple[str, Callable[[Participant], object]]] = {
     "harm": ("harm_N for each item", lambda person: person.harms),

@@ -1,14 +1,21 @@
-"""One row's answers. Unlike in a `Response`, any of them may be missing."""
+"""One row's answers. Any of them may be missing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from reticent.study import measures
 from reticent.study.analysis import cells, scales
-from reticent.study.analysis.columns import REASONS
 from reticent.study.analysis.sheet import Row
 from reticent.study.concern import is_concern
-from reticent.study.response import LEVELS, Choice, Label
+from reticent.study.procedure import LEVELS, REASONS, Choice
+
+
+@dataclass(frozen=True)
+class Label:
+    """A yes or no about some text. Unless `automatic`, a coder gave it."""
+
+    value: bool
+    automatic: bool = True
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,6 +10,7 @@ from reticent.language.embedding import shared_encoder
 from reticent.study.analysis import cells, columns, scales
 from reticent.study.analysis.participant import Participant, has_item, read_participant, unlabelled_reason
 from reticent.study.analysis.sheet import Row, listed, read_sheet
+from reticent.study.procedure import REASONS
 
 RELEVANT = 5  # and up
 
@@ -93,7 +94,7 @@ def _unchecked(what: str, rows: list[Row], kept: tuple[Row, ...], column: str) -
 def _labelled_by_words(rows: tuple[Row, ...]) -> list[str]:
     """The same sheet would give other figures on a machine that has the encoder, so that is said."""
     try:
-        if any(unlabelled_reason(row, when) for row in rows for when in columns.REASONS):
+        if any(unlabelled_reason(row, when) for row in rows for when in REASONS):
             shared_encoder()
     except InputError as error:
         return [f"Reasons were labelled by their words alone, which misses more concerns: {error}"]

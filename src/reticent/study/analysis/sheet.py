@@ -1,6 +1,6 @@
 """Finds the header in a file, and gives the rows below it by column."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from reticent.errors import InputError
 from reticent.study.analysis.cells import Unreadable, is_missing
-from reticent.study.analysis.grids import MAX_ROWS, Grid, grids
+from reticent.study.analysis.grids import HEAD, MAX_COLUMNS, MAX_ROWS, Grid, Line, grids
 
 T = TypeVar("T")
 MOST_READ = 300
@@ -43,7 +43,8 @@ class Sheet:
 def read_sheet(path: Path, known: Callable[[str], str | None], expected: str) -> Sheet:
     """`known` gives a heading's proper name, if it has one."""
     grid, at, notes = _header(grids(path), known, path, expected)
-    header = grid.head[at][1]
+    lines = _narrow(chain(grid.head[at:], grid.rest), path)
+    _, header = next(lines)
     places: dict[str, int] = {}
     for place, heading in enumerate(header):
         if (name := known(heading)) and places.setdefault(name, place) != place:
@@ -57,7 +58,7 @@ def read_sheet(path: Path, known: Callable[[str], str | None], expected: str) ->
     rows: list[Row] = []
     passed: list[int] = []
     unnamed: set[int] = set()
-    for number, cells in chain(grid.head[at + 1 :], grid.rest):
+    for number, cells in lines:
         filled = [place for place, cell in enumerate(cells) if cell]
         if len(rows) + len(passed) >= MAX_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows: split it")
@@ -86,6 +87,13 @@ def listed(noun: str, numbers: list[int]) -> str:
     return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:8]))}{more}"
 
 
+def _narrow(lines: Iterable[Line], path: Path) -> Iterator[Line]:
+    for number, cells in lines:
+        if len(cells) > MAX_COLUMNS:
+            raise InputError(f"{path}, row {number}: more than {MAX_COLUMNS:,} columns: remove some")
+        yield number, cells
+
+
 def _header(
     candidates: list[Grid], known: Callable[[str], str | None], path: Path, expected: str
 ) -> tuple[Grid, int, list[str]]:
@@ -96,7 +104,10 @@ def _header(
     ]
     score, best, at = max(scored, key=lambda entry: entry[0], default=(0, None, 0))
     if best is None or not score:
-        raise InputError(f"{path} has no header that names a known column: add a row with {expected}")
+        raise InputError(
+            f"{path} has no header that names a known column, below at most {HEAD} filled rows: "
+            f"add a row with {expected}"
+        )
     if rivals := [grid.sheet for equal, grid, _ in scored if equal == score and grid.sheet != best.sheet]:
         raise InputError(
             f"{path}: the sheets {best.sheet!r} and {rivals[0]!r} could both be the one to read: "
