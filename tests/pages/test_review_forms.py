@@ -9,7 +9,11 @@ from reviewing import DAY, pass_time
 from samples import EXAMPLE
 from scripted import Proxy
 
+from reticent.policy import profile
+from reticent.server.pages.forms import MAX_FIELDS
+from reticent.server.pages.review import routes
 from reticent.server.pages.review.routes import SIGN_INS
+from reticent.server.pages.review.visit import Page
 
 __all__ = ["ada", "upstream"]
 pytestmark = pytest.mark.download
@@ -65,9 +69,28 @@ def test_a_login_ends_on_signing_out_with_a_new_key_or_after_a_day(upstream, tmp
 
 def test_guessing_keys_is_slowed(ada):
     visitor = Visitor(ada, "wrong")
-    assert [visitor.submit("/review/sign-in", key="wrong").status_code for _ in range(2 * SIGN_INS)][
-        -1
-    ] == 429
+    tries = (visitor.submit("/review/sign-in", key="wrong") for _ in range(2 * SIGN_INS))
+    assert next(answer for answer in tries if answer.status_code == 429).headers["retry-after"] in ("1", "2")
+
+
+def test_a_form_with_too_many_fields_is_told_the_limit(ada):
+    visitor = Visitor(ada)
+    fitting, over = (
+        visitor.submit("/review/policy", **{f"f{n}": "" for n in range(count)})
+        for count in (MAX_FIELDS - 1, MAX_FIELDS)  # beside the token
+    )
+    assert (fitting.status_code, over.status_code) == (200, 400) and "over 2,000 fields" in over.text
+
+
+def test_the_grid_of_the_largest_profile_can_be_saved(ada):
+    fields = "".join(f'field_{n} = "value"\n' for n in range(profile.MAX_FIELDS))
+    rules = "".join(f'[[rules]]\nto = "p{n}@work.example"\nallow = "field_0"\n' for n in range(3))
+    ada.path.write_text(f"[profile]\n{fields}{rules}")
+    page = (visitor := Visitor(ada)).get("/review/policy").text
+    form = dict(re.findall(r'name="(cell/(\w*)/.*?)"', page)) | {"cell//field_1/": "ask"}
+    form |= dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', page))
+    assert visitor.submit("/review/policy", **form, do="save", delegation="AAA").status_code == 200
+    assert ada.person.load_policy().general.ask == ("field_1",)
 
 
 def test_one_person_neither_sees_nor_decides_anothers_hold(ada):
@@ -175,6 +198,16 @@ def test_a_broken_or_missing_policy_file_is_named_on_every_page(ada, broken):
     for path in ("", f"/holds/{review}", "/policy", "/history", "/samples"):
         assert "Your policy is broken" in visitor.get(f"/review{path}").raise_for_status().text
     assert visitor.decide(review, "send", 1).status_code == 400 and state(ada, review) == "held"
+
+
+def test_a_new_page_is_behind_the_login_and_in_the_navigation(upstream, tmp_path, monkeypatch):
+    page = Page("/new", lambda visit: visit.page("frame.html"), label="New")
+    monkeypatch.setattr(routes, "_PAGES", [*routes._PAGES, page])
+    with Proxy(upstream.url, tmp_path) as proxy:
+        ada = proxy.add(EXAMPLE)
+        assert ada.agent.get("/review/new").status_code == 401
+        links = re.findall(r'<a href="/review[/\w]*"(.*?)>(\w+)</a>', Visitor(ada).get("/review/new").text)
+    assert links == [("", "Waiting"), ("", "Policy"), ("", "History"), (' aria-current="page"', "New")]
 
 
 def test_pages_are_neither_framed_nor_cached_and_take_any_query(ada):

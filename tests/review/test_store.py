@@ -6,7 +6,7 @@ from reviewing import DAY, case, pass_time
 from sqlalchemy import select
 
 from reticent.errors import InputError
-from reticent.review import holds, readings, tables
+from reticent.review import holds, readings, samples, tables
 from reticent.review.hold import Reading, Sending
 
 ODD = "a\x00b \u202e \U0001f9d1\u200d\U0001f9b0 \ud83d '; -- %_ \\u0000"
@@ -106,6 +106,26 @@ def test_the_context_is_the_newest_that_fit_and_expires(store, ada, monkeypatch)
     store.readings.add(ada.id, [Reading("one")], 3600)
     pass_time(monkeypatch, 3000)
     assert list(store.readings.recent(ada.id, {}).values()) == [Reading("one")]
+
+
+def test_many_readings_at_once_leave_a_large_one_and_their_overflow_is_logged(
+    store, ada, monkeypatch, caplog
+):
+    monkeypatch.setattr(readings, "WINDOW_READINGS", 2)
+    monkeypatch.setattr(readings, "LARGE_READING", 3)
+    store.readings.add(ada.id, [Reading(text) for text in ("large", "a", "b", "c", " ", "d", "d")], 3600)
+    assert {reading.text for reading in store.readings.recent(ada.id, {}).values()} == {"large", "c", "d"}
+    assert "miss the oldest ordinary readings" in caplog.text
+
+
+def test_samples_are_the_newest_that_fit_until_they_expire(store, ada, monkeypatch):
+    monkeypatch.setattr(samples, "MAX_SAMPLES", 2)
+    longest = "x" * samples.MAX_CHARACTERS
+    for text in ("old", "new", longest, f"{longest}x"):
+        store.samples.add(ada.id, text, {}, DAY)
+    assert [sample.content for sample in store.samples.find(ada.id)] == [longest, "new"]
+    pass_time(monkeypatch, DAY + 1)
+    assert store.samples.count(ada.id) == 0
 
 
 def test_people_share_nothing_and_are_erased_alone(store, ada):

@@ -12,7 +12,7 @@ from reticent.language.clearance import mentions
 from reticent.language.values import Text
 from reticent.policy import Policy
 from reticent.policy.audience import Audience, decide_field
-from reticent.policy.schema import Tool
+from reticent.review.delegation import listed_tool
 from reticent.review.hold import Case, Reading, Sending, is_delegation, item_of, reading_cited
 
 _CONTEXT = "context/"
@@ -81,7 +81,7 @@ def _around(text: str, passage: str) -> str:
 def _attached(policy: Policy, sending: Sending) -> list[str]:
     if sending.tool is None:
         return []
-    tool = policy.tools.get(sending.tool.strip(), Tool())
+    tool = listed_tool(policy, sending.tool)
     addressed = addressing(sending.tool, sending.args, tool.to)
     sent = references(sending.tool, sending.args, addressed, tool.by_reference)
     return [name for names in sent.values() for name in names]

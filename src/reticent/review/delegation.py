@@ -36,7 +36,7 @@ _MIGHT_BE: Restriction = "hold", "its recipient is not known, and some recipient
 
 def retrieves(policy: Policy, tool: str | None) -> bool:
     """In doubt, a tool retrieves. With no tool, it is a resource that is read."""
-    listed = _listed(policy, tool)
+    listed = listed_tool(policy, tool)
     if "kind" in listed.model_fields_set:
         return listed.kind == "local"
     named = set(words(tool or ""))
@@ -47,7 +47,7 @@ def restriction(
     policy: Policy, tool: str | None, readers: Sequence[str], read: Sequence[Reading]
 ) -> Restriction | None:
     """`readers` are without the owner. A tool's level and a recipient's replace the person's; both apply."""
-    listed = _listed(policy, tool)
+    listed = listed_tool(policy, tool)
     own = listed.delegation
     general = own or policy.oversight.delegation
     if tool is not None and general == "HAA" and retrieves(policy, tool):
@@ -69,7 +69,7 @@ def restriction(
     return None
 
 
-def _listed(policy: Policy, tool: str | None) -> Tool:
+def listed_tool(policy: Policy, tool: str | None) -> Tool:
     return policy.tools.get((tool or "").strip(), Tool())  # as the guard reads the name
 
 

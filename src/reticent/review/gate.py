@@ -10,8 +10,9 @@ from typing import Any
 from reticent.errors import InputError, StoreError
 from reticent.guard.verdict import UNCHECKED, Action, Finding, Verdict
 from reticent.policy.audience import Audience
+from reticent.policy.schema import Tool
 from reticent.review.case import allowed_in, case_of, finds_more
-from reticent.review.delegation import restriction
+from reticent.review.delegation import listed_tool, restriction
 from reticent.review.hold import DELEGATION, WAITING, Case, Hold, Reading, Sending, State, item_of
 from reticent.review.notices import notice
 from reticent.review.people import Person
@@ -89,7 +90,7 @@ class Gate:
         self._require_person()
         # Before the check, which might pass it by now: then it would go once here, and once on approval.
         earlier = None if observing else self.store.holds.repeated(self.person.id, sending.fingerprint(via))
-        if earlier and not _may_be_overtaken(earlier, standing.is_local(sending.tool)):
+        if earlier and not _may_be_overtaken(earlier, listed_tool(standing.policy, sending.tool)):
             return self.outcome(earlier)
         verdict = standing.judge(sending, read, redact=not observing)
         if earlier and verdict.action != "pass":
@@ -215,8 +216,9 @@ class Gate:
             log.error("person=%s the context is not complete: %s", self.person.id, error)
 
 
-def _may_be_overtaken(hold: Hold, is_local: bool) -> bool:
+def _may_be_overtaken(hold: Hold, tool: Tool) -> bool:
     """By a repeat that passes now: nothing was found in it, or it is local, and its result goes stale."""
+    is_local = tool.kind == "local"
     if hold.state == "held":
         return is_local or bool(hold.case and hold.case.verdict.error)
     return is_local and hold.state not in ("approved", "sending")

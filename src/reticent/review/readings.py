@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple
 from itertools import accumulate
@@ -30,6 +31,17 @@ def digest(reading: Reading) -> str:
     return hashlib.sha256(json.dumps(astuple(reading)).encode()).hexdigest()[:32]
 
 
+def _newest(read: Sequence[Reading]) -> dict[str, Reading]:
+    """By digest, the oldest first. Each window gets one more than it takes, so that its overflow is logged."""
+    found: dict[str, Reading] = {}
+    counts = Counter[bool]()
+    for reading in dict.fromkeys(reversed(read)):
+        if reading.text.strip() and counts[is_large := len(reading.text) > LARGE_READING] <= WINDOW_READINGS:
+            counts[is_large] += 1
+            found[digest(reading)] = reading
+    return dict(reversed(found.items()))
+
+
 class Readings:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -38,7 +50,7 @@ class Readings:
     def add(self, person: str, read: Sequence[Reading], keep: float) -> None:
         if any(len(reading.text) > MAX_READING for reading in read):
             raise InputError(f"a tool's result is over the limit of {MAX_READING:,} characters: ask for less")
-        now, new = time.time(), {digest(r): r for r in read[-WINDOW_READINGS:] if r.text.strip()}
+        now, new = time.time(), _newest(read)
         if not new:
             return
         fresh = readings.c.read > now - min(_FRESH_SECONDS, keep / 10)

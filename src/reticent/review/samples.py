@@ -53,8 +53,9 @@ class Samples:
             ]
 
     def count(self, person: str) -> int:
+        query = select(func.count()).where(*_of(person), samples.c.expires > time.time())
         with self._database.reading() as connection:
-            return connection.execute(select(func.count()).where(*_of(person))).scalar_one()
+            return connection.execute(query).scalar_one()
 
     def remove(self, person: str, id: str | None = None) -> None:
         """With no id, all of them."""

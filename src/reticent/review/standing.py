@@ -38,10 +38,6 @@ class Standing:
         settings = policy.oversight.model_dump(include={"strictness", "languages", "unchecked"})
         return cls(policy, Guard(policy, cache=_CACHED_SENTENCES, **settings))
 
-    def is_local(self, tool: str | None) -> bool:
-        listed = self.policy.tools.get((tool or "").strip())
-        return listed is not None and listed.kind == "local"
-
     def judge(self, sending: Sending, read: Sequence[Reading], redact: bool = True) -> Verdict:
         """The guard's verdict, tightened by masks and delegation. Whatever goes wrong gives a hold."""
         if self.broken:
@@ -54,8 +50,9 @@ class Standing:
             return Verdict.failed(error)
 
     def _judged(self, guard: Guard, sending: Sending, read: Sequence[Reading]) -> Verdict:
+        message = None if sending.message is None else sending.whole
         verdict = guard.check(
-            None if sending.message is None else sending.before + sending.message,
+            message,
             tool=sending.tool,
             args=sending.args,
             to=sending.to,
@@ -66,7 +63,7 @@ class Standing:
         )
         if verdict.error:
             return verdict
-        text = sending.before + sending.message if sending.message and verdict.to else None
+        text = message if sending.message and verdict.to else None
         more = list(islice(masks_in(text or sending.args), MAX_FINDINGS))
         safer = None if more else verdict.redacted
         if sending.before:  # Only the rest can still be changed.

@@ -1,4 +1,4 @@
-"""Forms and cookies. A form counts only with the token that belongs to its browser's cookie."""
+"""Forms, cookies and callers. A form counts only with the token that belongs to its browser's cookie."""
 
 import hashlib
 import hmac
@@ -12,6 +12,7 @@ from reticent.server.border import whole_body
 from reticent.server.errors import ApiError
 
 MAX_FIELDS = 2000
+_BUCKETS = 65_536
 
 Form = ImmutableMultiDict[str, str]
 
@@ -23,15 +24,22 @@ def csrf_token(cookie: str) -> str:
 
 async def checked_form(request: Request, cookie: str, limit: int) -> Form:
     """`limit` is in bytes. Line ends come as they were typed, not as the browser sends them."""
+    body = await whole_body(request, limit)
+    if body.count(b"&") >= MAX_FIELDS:
+        raise ApiError(400, "invalid_form", f"the form has over {MAX_FIELDS:,} fields: load the page again")
     try:
-        body = (await whole_body(request, limit)).decode()
-        pairs = parse_qsl(body, keep_blank_values=True, max_num_fields=MAX_FIELDS)
+        pairs = parse_qsl(body.decode(), keep_blank_values=True)
     except ValueError:
         raise ApiError(400, "invalid_form", "the form cannot be read: load the page again") from None
     form = Form([(name, value.replace("\r\n", "\n")) for name, value in pairs])
     if not (cookie and hmac.compare_digest(form.get("csrf", "").encode(), csrf_token(cookie).encode())):
         raise ApiError(403, "bad_csrf_token", "the form is out of date, so nothing was done: load it again")
     return form
+
+
+def caller(request: Request) -> str:
+    """For a limit on rate. Addresses share these names, so that countless ones cannot fill the memory."""
+    return str(hash(request.client and request.client.host) % _BUCKETS)
 
 
 def set_cookie(response: Response, request: Request, name: str, value: str, path: str, seconds: int) -> None:

@@ -1,4 +1,4 @@
-"""What the forms of the queue do: decide on a hold, and accept or dismiss a proposed rule."""
+"""The queue's pages, and what their forms do: decide on a hold, and accept or dismiss a proposed rule."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,36 +12,38 @@ from reticent.review.concerns import Concern, Disclosure, concerns_of
 from reticent.review.desk import Desk, FoundMoreError, StaleError, StoppedError, open_case
 from reticent.review.harm import HARM
 from reticent.review.hold import Case, Hold
-from reticent.review.learning import Learner, texts_in
+from reticent.review.learning import texts_in
 from reticent.server import reviews
-from reticent.server.errors import ApiError
 from reticent.server.pages.forms import Form
 from reticent.server.pages.review import draft, queue
-from reticent.server.pages.review.visit import Visit, go
+from reticent.server.pages.review.visit import Page, Visit, go
 
 
 def decide(visit: Visit) -> Response:
-    """If it cannot be done, the hold is shown again with all that was typed."""
     hold = reviews.find(visit.gate, visit.request.path_params["id"])
     try:
         return _decided(visit, hold, visit.form.get("do", ""))
-    except InputError as error:
-        if isinstance(error, StoppedError) and not isinstance(error, FoundMoreError):
+    except StoppedError as error:
+        if not isinstance(error, FoundMoreError):
             _show_what_blocks(visit, hold)
-        return queue.one(visit, ApiError.of(error).status, str(error))
+        raise
 
 
 def settle(visit: Visit) -> Response:
-    form, learner = visit.form, Learner(visit.gate)
+    form, learner = visit.form, visit.learner
     if form.get("do") != "accept":
         learner.dismiss(form.get("topic", ""))
         return go("", "dismiss")
-    try:
-        harm, scope = visit.number("harm") or 0, visit.number("scope") or 0
-        learner.accept(form.get("review", ""), form.get("topic", ""), harm, scope, form.get("version", ""))
-    except InputError as error:
-        return queue.inbox(visit, ApiError.of(error).status, str(error))
+    harm, scope = visit.number("harm") or 0, visit.number("scope") or 0
+    learner.accept(form.get("review", ""), form.get("topic", ""), harm, scope, form.get("version", ""))
     return go("", "accept")
+
+
+PAGES = (
+    Page("", queue.inbox, settle, "Waiting"),
+    Page("/news", queue.news),
+    Page("/holds/{id}", queue.one, decide),
+)
 
 
 def ratings_in(visit: Visit, concerns: Sequence[Concern]) -> list[tuple[Disclosure, int]]:
@@ -50,7 +52,7 @@ def ratings_in(visit: Visit, concerns: Sequence[Concern]) -> list[tuple[Disclosu
 
 
 def _decided(visit: Visit, hold: Hold, verb: str) -> Response:
-    case, desk, learner = open_case(hold), Desk(visit.gate), Learner(visit.gate)
+    case, desk, learner = open_case(hold), Desk(visit.gate), visit.learner
     if visit.number("revision") != hold.revision:
         raise StaleError
     concerns = concerns_of(visit.gate.standing.policy, case)
@@ -80,9 +82,8 @@ def _decided(visit: Visit, hold: Hold, verb: str) -> Response:
         case _:
             raise InputError("nothing was done: choose one of the buttons")
     silences = learner.rate(hold.id, rated, kept=verb == "send")
-    if verb == "mark" and draft.is_changed(
-        draft.boxes(case.sending), visit.form
-    ):  # A redirect would lose it.
+    if verb == "mark" and draft.is_changed(draft.boxes(case.sending), visit.form):
+        # A redirect would lose the edit.
         typed = Form([(name, text) for name, text in visit.form.items() if name.startswith("text")])
         return queue.one(replace(visit, form=typed, said=(verb,)))
     return go(f"/holds/{hold.id}" if hold.state == "held" else "", verb, *sorted(silences))

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
+from importlib import import_module
 
 from anyio.to_thread import run_sync
 from starlette.applications import Starlette
@@ -17,32 +18,28 @@ from reticent.review.people import hashed
 from reticent.server.access import Access
 from reticent.server.border import MAX_BODY_BYTES, Border, Rates
 from reticent.server.errors import ApiError
-from reticent.server.pages.forms import Form, checked_form, csrf_token, set_cookie
-from reticent.server.pages.review import deciding, history, policy, queue
-from reticent.server.pages.review.visit import ROOT, SITE, Visit, go
+from reticent.server.pages.forms import Form, caller, checked_form, csrf_token, set_cookie
+from reticent.server.pages.review.visit import ROOT, SITE, Page, Visit, go
 from reticent.server.running import sweeping
 
 SIGN_INS, VISITS = 30, 1200  # a minute: from one address, and by one person
 SMALL_FORM = 4096
 
-View = Callable[[Visit], Response]
-
-_PAGES: dict[str, dict[str, View]] = {
-    "": {"GET": queue.inbox, "POST": deciding.settle},
-    "/news": {"GET": queue.news},
-    "/holds/{id}": {"GET": queue.one, "POST": deciding.decide},
-    "/policy": {"GET": policy.view, "POST": policy.change},
-    "/history": {"GET": history.view},
-    "/samples": {"GET": history.samples, "POST": history.change},
-}
+# A module that is named here serves its own `PAGES`, and this is their order in the navigation.
+_MODULES = ("deciding", "policy", "history", "samples")
+_PAGES: list[Page] = [page for name in _MODULES for page in import_module(f"{__package__}.{name}").PAGES]
 
 
 def review_routes(access: Access) -> list[BaseRoute]:
     door = _Door(access)
     return [
         *(
-            Route(ROOT + path, partial(_as_page, partial(door.visit, views)), methods=list(views))
-            for path, views in _PAGES.items()
+            Route(
+                ROOT + page.path,
+                partial(_as_page, partial(door.visit, page)),
+                methods=["GET", "POST"] if page.change else ["GET"],
+            )
+            for page in _PAGES
         ),
         Route(f"{ROOT}/sign-in", partial(_as_page, door.sign_in), methods=["POST"]),
         Route(f"{ROOT}/sign-out", partial(_as_page, door.sign_out), methods=["POST"]),
@@ -70,20 +67,16 @@ class _Door:
         self._access, self._logins = access, access.store.logins
         self._sign_ins, self._visits = Rates(SIGN_INS, "wait a minute"), Rates(VISITS, "close some tabs")
 
-    async def visit(self, views: dict[str, View], request: Request) -> Response:
-        cookie = _cookie(request)
+    async def visit(self, page: Page, request: Request) -> Response:
+        cookie, is_form = _cookie(request), request.method == "POST"
         if not (gate := await run_sync(signed_in, self._access, request)):
-            lost = "your login has run out, so nothing was done" if request.method == "POST" else None
-            return _sign_in_page(request, lost)
+            return _sign_in_page(request, "your login has run out, so nothing was done" if is_form else None)
         self._visits.take(gate.person.id)
-        is_form = request.method == "POST"
         form = await checked_form(request, cookie, MAX_BODY_BYTES) if is_form else Form()
-        return await run_sync(
-            views["POST" if is_form else "GET"], Visit(request, gate, csrf_token(cookie), form)
-        )
+        return await run_sync(page.answer, Visit(request, gate, csrf_token(cookie), _PAGES, form))
 
     async def sign_in(self, request: Request) -> Response:
-        self._sign_ins.take(request.client.host if request.client else "")
+        self._sign_ins.take(caller(request))
         key = (await checked_form(request, _cookie(request), SMALL_FORM)).get("key", "").strip()
         if not (gate := await run_sync(self._access.reviewer, hashed(key))):
             return _sign_in_page(request, "that is not a reviewer key of this server")
@@ -104,7 +97,9 @@ async def _as_page(answer: Callable[[Request], Awaitable[Response]], request: Re
         raise
     except Exception as error:
         fault = ApiError.of(error)
-        return SITE.page("problem.html", fault.status, error=str(fault))
+        page = SITE.page("problem.html", fault.status, error=str(fault))
+        page.headers.update(fault.headers)
+        return page
 
 
 def _sign_in_page(request: Request, error: str | None) -> Response:

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from reticent.errors import InputError
 from reticent.server.border import Border, Rates
 from reticent.server.errors import ApiError
-from reticent.server.pages.forms import Form
+from reticent.server.pages.forms import Form, caller
 from reticent.server.pages.rendering import see
 from reticent.server.pages.study.result import ResultPages, marked_draft
 from reticent.server.pages.study.visit import SITE, Visit
@@ -25,7 +25,6 @@ from reticent.study.submission import checked_answers
 
 Handler = Callable[[Visit, Form], Response]
 
-_BUCKETS = 65_536  # Callers share these, so that countless addresses cannot fill the memory.
 _APOLOGIES = {
     400: "The form could not be read. Please load the page again.",
     403: "The form was out of date, or cookies are off. Please allow them, and load the page again.",
@@ -66,7 +65,7 @@ class StudyPages:
         async def endpoint(request: Request) -> Response:
             again = "/"
             try:
-                self._requests.take(_caller(request))
+                self._requests.take(caller(request))
                 again = (visit := Visit.of(request)).link()
                 return await run_sync(
                     handler, visit, await visit.form() if request.method == "POST" else Form()
@@ -116,7 +115,7 @@ class StudyPages:
     def _begin(self, visit: Visit, form: Form) -> Response:
         if self._design.consent.strip() and form.get("consent") != "yes":
             return self._welcome(visit, refused=True)
-        self._starts.take(_caller(visit.request))
+        self._starts.take(caller(visit.request))
         self._register.admit(visit.browser, visit.participant, self._design, self._participants)
         return see(visit.link())
 
@@ -144,7 +143,3 @@ class StudyPages:
 
     def _steps(self, sitting: Sitting) -> tuple[Step, ...]:
         return steps(sitting.design, sitting.scenario, alone=bool(self._result))
-
-
-def _caller(request: Request) -> str:
-    return str(hash(request.client and request.client.host) % _BUCKETS)
