@@ -24,6 +24,7 @@ from reticent.server.upstream import Upstream
 
 HEAD = {"id": "chatcmpl-1", "created": 1, "model": "scripted"}
 USAGE = {"prompt_tokens": 5, "completion_tokens": 7, "total_tokens": 12}
+MODEL = {"id": "scripted", "object": "model", "created": 1, "owned_by": "tests"}
 DIE = object()
 
 
@@ -69,11 +70,12 @@ class Raw:
 class Scripted(ThreadingHTTPServer):
     """Each request takes the next of `replies`: a completion, a `Raw`, a function of the body, or a stream.
 
-    A stream is a list of chunks, of events to wait for, and perhaps `DIE`.
+    A stream is a list of chunks, of events to wait for, and perhaps `DIE`. With none left, it takes `usual`.
     """
 
-    def __init__(self):
+    def __init__(self, usual=lambda _: says("Done.")):
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.usual, self.models = usual, {"object": "list", "data": [MODEL]}
         self.replies, self.requests, self.headers, self.paths = deque(), [], [], []
         self.hung_up = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
@@ -93,15 +95,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.paths.append(self.path)
-        model = {"id": "scripted", "object": "model", "created": 1, "owned_by": "tests"}
-        self._whole(Raw(200, json.dumps({"object": "list", "data": [model]}).encode()))
+        self._whole(Raw(200, json.dumps(self.server.models).encode()))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.paths.append(self.path)
         self.server.requests.append(body)
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
-        reply = self.server.replies.popleft() if self.server.replies else says("Done.")
+        reply = self.server.replies.popleft() if self.server.replies else self.server.usual
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, dict):
             reply = Raw(200, json.dumps(reply).encode())

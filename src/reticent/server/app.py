@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reticent.review.gate import Gate
 from reticent.review.people import Role
-from reticent.server import reviews
+from reticent.server import reviews, spec
 from reticent.server.access import Access
 from reticent.server.backend import Backend, UpstreamError
 from reticent.server.border import Border, Rates, json_body
@@ -50,11 +50,12 @@ class Api:
             Route("/v1/reviews/{id}/collect", self.collect, methods=["POST"]),
             *(
                 Route(f"/v1/reviews/{{id}}/{verb}", partial(self.decide, verb), methods=["POST"])
-                for verb in ("approve", "edit", "reject")
+                for verb in reviews.DECISIONS
             ),
             *review_routes(self._access),
             Route("/health", self.health),
             Route("/metrics", self.metrics),
+            Route("/openapi.json", lambda _: JSONResponse(spec.document())),
         ]
         middleware = [Middleware(self._counted), Middleware(Border, hosts)]
         handlers = {HTTPException: _no_such_route}
@@ -93,8 +94,8 @@ class Api:
         if "name" not in request.path_params:
             return JSONResponse(listed)
         # Found in the list, so that no text of the agent's goes upstream in a URL.
-        for model in listed.get("data") or ():
-            if model.get("id") == request.path_params["name"]:
+        for model in listed["data"] or ():
+            if model["id"] == request.path_params["name"]:
                 return JSONResponse(model)
         raise ApiError(404, "model_not_found", "there is no model of that name: see GET /v1/models")
 
@@ -181,6 +182,6 @@ class Api:
 
 
 def _no_such_route(request: Request, error: Exception) -> Response:
-    status = error.status_code if isinstance(error, HTTPException) else 404
+    assert isinstance(error, HTTPException)
     problem = "Reticent does not check this route or method, so it is refused: use POST /v1/chat/completions"
-    return ApiError(status, "unchecked_route", problem).response()
+    return ApiError(error.status_code, "unchecked_route", problem, error.headers).response()

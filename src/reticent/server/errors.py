@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 
 from starlette.responses import JSONResponse
+from typing_extensions import TypedDict
 
 from reticent.errors import InputError, StoreError, failure
 from reticent.review.desk import ConflictError
@@ -14,6 +15,17 @@ from reticent.server.backend import Json
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 log = logging.getLogger(__name__)
+
+
+class Problem(TypedDict):
+    message: str
+    type: str
+    param: None
+    code: str
+
+
+class Error(TypedDict):
+    error: Problem
 
 
 class ApiError(Exception):
@@ -45,7 +57,7 @@ class ApiError(Exception):
     @property
     def body(self) -> Json:
         kind = "server_error" if self.status >= 500 else _TYPES.get(self.status, "invalid_request_error")
-        return {"error": {"message": str(self), "type": kind, "param": None, "code": self.code}}
+        return {"error": Problem(message=str(self), type=kind, param=None, code=self.code)}
 
     def response(self) -> JSONResponse:
         return JSONResponse(self.body, self.status, self.headers)

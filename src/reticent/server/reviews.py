@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
+
 from reticent.errors import InputError
 from reticent.guard.request import Request
 from reticent.policy.names import field_name
@@ -16,6 +19,25 @@ from reticent.server.errors import ApiError
 
 VIA = "check"
 MAX_LISTED = 200
+
+
+@with_config(ConfigDict(extra="forbid", strict=True))
+class Decision(TypedDict, total=False):
+    """With `revision`, nothing is done if the hold has changed since."""
+
+    revision: int
+
+
+class Approval(Decision, total=False):
+    safer: bool
+
+
+class Edit(Decision, total=False):
+    message: str | None
+    args: Json | str | None
+
+
+DECISIONS = {"approve": Approval, "edit": Edit, "reject": Decision}
 
 
 def to_check(gate: Gate, body: Any, headers: Mapping[str, str]) -> tuple[Sending, tuple[Reading, ...]]:
@@ -75,17 +97,17 @@ def collected(hold: Hold) -> Json:
 
 def decide(gate: Gate, hold_id: str, verb: str, body: Any) -> Json:
     hold, desk = find(gate, hold_id), Desk(gate)
-    keys = {"approve": {"safer"}, "edit": {"message", "args"}, "reject": set()}[verb] | {"revision"}
-    if (
-        not isinstance(body, dict)
-        or not body.keys() <= keys
-        or not isinstance(body.get("safer", False), bool)
-    ):
-        raise InputError(f"expected an object with no keys but: {', '.join(sorted(keys))}")
+    try:
+        TypeAdapter(shape := DECISIONS[verb]).validate_python(body)
+    except ValidationError as error:
+        fault, keys = error.errors(include_input=False)[0], sorted(shape.__annotations__)
+        if fault["loc"] and fault["loc"][0] in keys:
+            raise InputError(f"{fault['loc'][0]}: {fault['msg']}") from None
+        raise InputError(f"expected an object with no keys but: {', '.join(keys)}") from None
     if body.get("revision", hold.revision) != hold.revision:
         raise StaleError
     if verb == "edit":
         return desk.edit(hold, body.get("message" if hold.summary["tool"] is None else "args")).as_dict()
-    return (
-        desk.approve(hold, body.get("safer", False)) if verb == "approve" else desk.reject(hold)
-    ).as_dict()
+    if verb == "approve":
+        return desk.approve(hold, body.get("safer", False)).as_dict()
+    return desk.reject(hold).as_dict()

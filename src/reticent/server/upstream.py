@@ -16,7 +16,7 @@ from reticent.errors import InputError
 from reticent.policy import Policy
 from reticent.server.backend import Asked, Json, Reply, UpstreamError
 from reticent.server.border import MAX_BODY_BYTES, is_loopback
-from reticent.server.chat.wire import as_reply, bad_upstream
+from reticent.server.chat.wire import as_models, as_reply, bad_upstream
 from reticent.server.errors import ApiError
 from reticent.server.masking import Masker
 from reticent.server.responding import encoded
@@ -67,7 +67,7 @@ class Upstream:
 
     async def models(self, headers: Mapping[str, str]) -> Json:
         async with self._open("GET", "models", None, headers) as response:
-            return self._parsed(await _whole(response), response)
+            return as_models(self._parsed(await _whole(response), response))
 
     async def aclose(self) -> None:
         await self._client.aclose()

@@ -19,35 +19,37 @@ T = TypeVar("T")
 _List = Annotated[list[T], Field(max_length=MAX_ENTRIES, fail_fast=True)]  # Each fault takes a kilobyte.
 
 
-class _Function(TypedDict, total=False):
+class Function(TypedDict, total=False):
     name: str | None
     arguments: str | Json | None
     input: str | None
 
 
-class _Call(TypedDict, total=False):
+class ToolCall(TypedDict, total=False):
     index: int | None
     id: str | None
     type: str | None
-    function: _Function | None
-    custom: _Function | None
+    function: Function | None
+    custom: Function | None
 
 
-class _Message(TypedDict, total=False):
+class Message(TypedDict, total=False):
     content: str | _List[str | Json] | None
     refusal: str | None
-    tool_calls: _List[_Call] | None
-    function_call: _Function | None
+    tool_calls: _List[ToolCall] | None
+    function_call: Function | None
 
 
-class _Turn(_Message, total=False):
+class Turn(Message, total=False):
     role: Required[str]
     name: str | None
     tool_call_id: str | None
 
 
-class _Request(TypedDict, total=False):
-    messages: Required[Annotated[_List[_Turn], Field(min_length=1)]]
+class ChatRequest(TypedDict, total=False):
+    """As OpenAI's. Any other key is for the upstream, or the local model."""
+
+    messages: Required[Annotated[_List[Turn], Field(min_length=1)]]
     model: str | None
     stream: bool | None
     stream_options: Json | None
@@ -56,20 +58,30 @@ class _Request(TypedDict, total=False):
     functions: _List[Json] | None
 
 
-class _Choice(TypedDict, total=False):
+class Choice(TypedDict, total=False):
     index: Annotated[int, Field(ge=0, lt=MAX_CHOICES)] | None
-    message: _Message | None
-    delta: _Message | None
+    message: Message | None
+    delta: Message | None
     finish_reason: str | None
     logprobs: Json | None
 
 
-class _Reply(TypedDict, total=False):
-    choices: Annotated[list[_Choice], Field(max_length=MAX_CHOICES)] | None
+class Completion(TypedDict, total=False):
+    """Or a chunk of one, as each event of a stream is."""
+
+    choices: Annotated[list[Choice], Field(max_length=MAX_CHOICES)] | None
 
 
-_REQUEST, _REPLY = TypeAdapter(_Request), TypeAdapter(_Reply)
-_KEYS = {key for shape in (_Function, _Call, _Turn, _Request) for key in shape.__annotations__}
+class Model(TypedDict):
+    id: str
+
+
+class Models(TypedDict):
+    data: _List[Model] | None
+
+
+_REQUEST, _REPLY, _MODELS = TypeAdapter(ChatRequest), TypeAdapter(Completion), TypeAdapter(Models)
+_KEYS = {key for shape in (Function, ToolCall, Turn, ChatRequest) for key in shape.__annotations__}
 
 
 def as_request(body: Any) -> Json:
@@ -83,11 +95,18 @@ def as_request(body: Any) -> Json:
 
 
 def as_reply(body: Any) -> Json:
-    """A completion, or a chunk of one."""
+    return _from_upstream(body, _REPLY, "chat completion")
+
+
+def as_models(body: Any) -> Json:
+    return _from_upstream(body, _MODELS, "list of models")
+
+
+def _from_upstream(body: Any, shape: TypeAdapter[Any], name: str) -> Json:
     try:
-        _REPLY.validate_python(body, strict=True)
+        shape.validate_python(body, strict=True)
     except ValidationError:
-        raise bad_upstream("sent something that is no chat completion") from None
+        raise bad_upstream(f"sent something that is no {name}") from None
     return dict(body)
 
 
