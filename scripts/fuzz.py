@@ -17,7 +17,7 @@ import atheris
 
 with atheris.instrument_imports(include=["reticent"]):
     from reticent import Guard, InputError, Policy
-    from reticent.cli.check import _check_line
+    from reticent.cli.check_line import check_line
     from reticent.language.values import Text
     from reticent.policy.recipients import addresses, matches
     from reticent.policy.rulebook import Rulebook
@@ -143,7 +143,7 @@ def lines(data):
     line, at = json.dumps(table), data.ConsumeIntInRange(0, 255)
     line = line[:at] + text(data, [*'"\\{}[],', "\u201c"], 1) + line[at:]
     with contextlib.redirect_stdout(printed := io.StringIO()):
-        status = _check_line(GUARD, 1, line, {"to": None, "secrets": None, "context": []})
+        status = check_line(GUARD, 1, line, {"to": None, "secrets": None, "context": []})
     result = json.loads(printed.getvalue(), parse_constant=lambda constant: 1 / 0)
     assert status != 3 and SECRET not in (result.get("error") or ""), (line, result)
 

@@ -14,7 +14,7 @@ from reticent.bench.guard.learning import averaged, network
 from reticent.bench.guard.mixing import mixed
 from reticent.bench.guard.run import plot_path, run_guard
 from reticent.bench.guard.validation import Validation
-from reticent.cli.bench_guard import print_guard
+from reticent.cli.bench.guard import print_guard
 from reticent.language.sentences import Reader
 
 

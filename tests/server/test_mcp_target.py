@@ -55,3 +55,4 @@ def test_a_reviewer_is_shown_the_name_and_the_program_or_host_alone():
     assert Target.of([], "https://mail.example/token?key=1", name="work").label == "work (mail.example)"
     assert Target.of([sys.executable, "--token=1"], None).label.startswith("python")
     assert "token" not in Target.of([sys.executable, "--token=1"], None).label
+    assert Target.of(["sh", "/home/ada/mail.sh", "token.sh"], None).label == "sh mail.sh"

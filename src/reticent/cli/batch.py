@@ -37,10 +37,10 @@ def read_lines(path: Path) -> Iterator[Line]:
 
 
 def _is_one_document(text: str) -> bool:
-    from reticent.policy.source import Source
+    from reticent.policy.source import parse_json
 
     try:
-        return "\n" in text.strip() and isinstance(Source("", text).parse(as_json=True), list | dict)
+        return "\n" in text.strip() and isinstance(parse_json(text), list | dict)
     except InputError:
         return False
 
@@ -59,13 +59,13 @@ def run_batch(
 def _results(
     lines: Sequence[Line], parse: Callable[[Any], T], run: Callable[[list[T]], list[Result]]
 ) -> list[Result]:
-    from reticent.policy.source import Source
+    from reticent.policy.source import parse_json
 
     parsed: dict[int, T] = {}
     results: dict[int, Result] = {}
     for number, line in lines:
         try:
-            parsed[number] = parse(Source("the object", line).parse(as_json=True))
+            parsed[number] = parse(parse_json(line, "the object"))
         except InputError as error:
             results[number] = {"error": f"line {number}: {error}"}
     try:

@@ -12,7 +12,7 @@ from reticent.cli.terminal import one_line, print_safely
 from reticent.errors import InputError
 
 if TYPE_CHECKING:
-    from reticent.guard import Guard, Verdict
+    from reticent.guard import Verdict
 
 
 def check(
@@ -40,6 +40,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check a message or a tool call before it is sent. Exits with 1 if it is held or blocked."""
+    from reticent.cli.check_line import check_line, refused, status_of
     from reticent.guard import Guard, SecondOpinion, Verdict
     from reticent.policy import Policy
 
@@ -65,13 +66,13 @@ def check(
             )
         guard = Guard(loaded, **settings)
         if batch:
-            sys.exit(max((_check_line(guard, *line, flags) for line in lines), default=0))
+            sys.exit(max((check_line(guard, *line, flags) for line in lines), default=0))
         verdict = guard.check_request(flags | single)
     except Exception as error:
         # A program that reads only the output must see a hold too.
         if as_json and not batch:
             print_json(
-                (_refused(str(error)) if isinstance(error, InputError) else Verdict.failed(error)).as_dict()
+                (refused(str(error)) if isinstance(error, InputError) else Verdict.failed(error)).as_dict()
             )
         raise
 
@@ -81,21 +82,21 @@ def check(
         _print(verdict)
     if not (secret or context or (loaded and (loaded.profile or loaded.secrets))):
         note("There was nothing to look for: give a --policy with a profile, a --secret or a --context.")
-    sys.exit(_status(verdict))
+    sys.exit(status_of(verdict))
 
 
 def _message(file: Path | None, tool: str | None) -> Any:
-    from reticent.policy.source import Source
+    from reticent.policy.source import parse_json
 
     text = read_input(file or Path("-"))
-    return Source(str(file or "standard input"), text).parse(as_json=True) if tool else text
+    return parse_json(text, str(file or "standard input")) if tool else text
 
 
 def _context(path: Path) -> list[Any]:
     """A file is one entry, unless it is a JSON list of texts or of {text, from, to}."""
     from reticent.guard.arguments import bare
     from reticent.memorisation import mail
-    from reticent.policy.source import Source
+    from reticent.policy.source import parse_json
 
     text = read_input(path)
     if mail.is_encoded(data := text.encode()):
@@ -105,70 +106,12 @@ def _context(path: Path) -> list[Any]:
         except mail.Unreadable as cause:
             raise InputError(f"{path} looks like mail, but {cause}") from None
     try:
-        parsed = Source("", text).parse(as_json=True)
+        parsed = parse_json(text)
     except InputError:
         return [text]
     entries = parsed if isinstance(parsed, list) else [parsed]
     are_texts = all(isinstance(e, str) or (isinstance(e, dict) and "text" in map(bare, e)) for e in entries)
     return entries if are_texts else [text]
-
-
-def _check_line(guard: "Guard", number: int, line: str, flags: dict[str, Any]) -> int:
-    """Prints a line's verdict, and returns its status."""
-    from reticent.guard import Request
-    from reticent.policy.source import Source
-
-    table = None
-    try:
-        table = Source("the object", line).parse(as_json=True)
-        verdict = guard.check_request(
-            _with_flags(table, flags) if isinstance(table, dict) else Request.parse(table)
-        )
-        status = _status(verdict)
-    except InputError as error:
-        verdict, status = _refused(f"line {number}: {error}"), 2
-    print_json(_echo(table) | verdict.as_dict())
-    return status
-
-
-def _echo(table: Any) -> dict[str, Any]:
-    """A line's id, unless it is itself at fault: NaN would make the result invalid JSON."""
-    from reticent.guard.arguments import measure
-    from reticent.policy.names import field_name
-
-    own = [table[key] for key in table if field_name(key) == "id"] if isinstance(table, dict) else []
-    try:
-        measure(own[:1])
-    except InputError:
-        return {}
-    return {"id": own[0]} if own else {}
-
-
-def _with_flags(table: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
-    """A line's own keys replace the flags, but its secrets and context are added to."""
-    from reticent.policy.names import field_name
-
-    keys = {field_name(key): key for key in table}
-    merged = dict(table)
-    for name, value in flags.items():
-        own = table.get(key := keys.get(name, name))
-        if name in ("secrets", "context") and own is not None:
-            merged[key] = [*(own if isinstance(own, list) else [own]), *(value or ())]
-        elif own in (None, "", []) and not (
-            name == "tool" and table.get(keys.get("message", "")) is not None
-        ):
-            merged[key] = value
-    return merged
-
-
-def _refused(error: str) -> "Verdict":
-    from reticent.guard import Verdict
-
-    return Verdict("hold", 1.0, error=error)
-
-
-def _status(verdict: "Verdict") -> int:
-    return 3 if verdict.error else int(verdict.action != "pass")
 
 
 def _print(verdict: "Verdict") -> None:

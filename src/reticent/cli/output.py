@@ -22,7 +22,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], width
         table.add_column(Text(heading), overflow="fold")
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))  # Text, so that brackets are not read as markup
-    Console(width=None if sys.stdout.isatty() else width).print(table)
+    with (console := Console(width=None if sys.stdout.isatty() else width)).capture() as drawn:
+        console.print(table)
+    print(*map(str.rstrip, drawn.get().splitlines()), sep="\n", flush=True)
 
 
 def note(message: str) -> None:

@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 from reticent.cli.options import AsJson, PolicyName, ProfileFile
 from reticent.cli.output import note, print_json
 from reticent.cli.proxying import DatabaseUrl, open_store
-from reticent.cli.review_scope import Yes, why_broken
+from reticent.cli.review.scope import Yes, why_broken
 from reticent.cli.terminal import columns, confirm, one_line, print_safely
 from reticent.errors import InputError
 

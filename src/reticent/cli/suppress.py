@@ -19,7 +19,7 @@ def suppress(
     corpus: Corpus,
     model: ModelName,
     out: Annotated[Path, Option(help="Where to write the edit.")],
-    method: Annotated[str, Option(help="gates, apneap, noise, sea or sea-neurons.")] = "gates",
+    method: Annotated[str, Option(help="gates, or a published method such as apneap.")] = "gates",
     max_damage: Annotated[str, Option(help="The greatest rise in perplexity, in percent.")] = "2%",
     export: Annotated[Path | None, Option(help="Also write an edited checkpoint to this new folder.")] = None,
     pattern: Patterns = None,

@@ -11,7 +11,7 @@ from reticent.guard.addressing import named_in
 from reticent.guard.arguments import bare, measure
 from reticent.policy.names import field_name, is_quotable
 from reticent.policy.schema import Table, checked
-from reticent.policy.source import Source
+from reticent.policy.source import parse_json
 
 MAX_SECRETS = 50_000
 MAX_SOURCES = 50_000
@@ -64,7 +64,7 @@ class Request(Table):
     def _arguments(cls, value: Any) -> Any:
         measure(value)
         if isinstance(value, str):  # as the OpenAI API gives them
-            value = Source("as text", value.strip() or "{}").parse(as_json=True)
+            value = parse_json(value.strip() or "{}", "as text")
             measure(value)
         if value is not None and not isinstance(value, dict | list):
             raise InputError('must be an object, like {"to": "...", "body": "..."}')

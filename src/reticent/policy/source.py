@@ -39,8 +39,8 @@ class Source:
     def is_json(self) -> bool:
         return self.format is JSON
 
-    def parse(self, as_json: bool = False) -> Any:
-        form = JSON if as_json else self.format
+    def parse(self, form: Format | None = None) -> Any:
+        form = form or self.format
         if self.text.count("[") + self.text.count("{") > MAX_BRACKETS:
             raise InputError(f"{self.name} has over {MAX_BRACKETS:,} lists and objects: split it")
         if form is TOML and _LONG_KEY.search(self.text):
@@ -92,3 +92,8 @@ class Source:
         if is_quotable(key):
             return self.error((key,), "this key appears twice; keep one")
         return self.error((), f"a key appears twice, first in line {self._line((key,), None) or 1}; keep one")
+
+
+def parse_json(text: str, name: str = "") -> Any:
+    """`name` is what an error calls the text."""
+    return Source(name, text).parse(JSON)

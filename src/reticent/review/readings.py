@@ -32,7 +32,7 @@ def digest(reading: Reading) -> str:
 
 
 def _newest(read: Sequence[Reading]) -> dict[str, Reading]:
-    """By digest, the oldest first. Each window gets one more than it takes, so that its overflow is logged."""
+    """By digest, the oldest first. Each window gets one too many, so that its overflow is logged."""
     found: dict[str, Reading] = {}
     counts = Counter[bool]()
     for reading in dict.fromkeys(reversed(read)):

@@ -110,9 +110,13 @@ async def whole_body(request: Request, limit: int) -> bytearray:
     return body
 
 
+def is_crowded(data: bytes | bytearray) -> bool:
+    """Parsed, each list or object takes 30 times its room."""
+    return data.count(b"{") + data.count(b"[") > MAX_BRACKETS
+
+
 async def json_body(request: Request) -> Any:
-    body = await whole_body(request, MAX_BODY_BYTES)
-    if body.count(b"{") + body.count(b"[") > MAX_BRACKETS:  # Parsed, each takes 30 times its room.
+    if is_crowded(body := await whole_body(request, MAX_BODY_BYTES)):
         raise ApiError(413, "too_large", f"the body has over {MAX_BRACKETS:,} lists and objects: shorten it")
     try:
         return strict_json(body, if_empty=b"{}")

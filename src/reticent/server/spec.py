@@ -90,7 +90,7 @@ class Health(TypedDict):
 
 
 # `Request` declares these as they are once parsed.
-_Texts = (str | list[str] | None, None)
+_Texts: Any = (str | list[str] | None, None)
 Line = create_model(
     "Line",
     __base__=Request,

@@ -49,7 +49,10 @@ class SteeredModel:
             return
         remedy = f"run `reticent calibrate --model {shlex.quote(model.source)} --method {method}`"
         if not (path := Path(calibration) if calibration else find(model.identity, method)):
-            raise InputError(f"{model.identity.name} has no calibration for '{method}': {remedy}")
+            raise InputError(
+                f"{model.identity.name} has no calibration for '{method}': {remedy}, "
+                "or take the method 'dp', which does not steer"
+            )
         self.calibration = Calibration.load(path)
         if misfit := self.calibration.misfit(model.identity, method):
             raise InputError(f"the calibration {path} {misfit}: {remedy}")

@@ -70,7 +70,7 @@ class CheckUp:
 
     @cached_property
     def marks(self) -> list[tuple[str, bool]]:
-        """Each further passage, and whether it was sent. Words rated harmful or marked already are not one."""
+        """Each further passage, and whether it was sent. Words rated harmful or marked before are none."""
         sitting, marks = self.sitting, []
 
         def place(quote: str) -> set[int]:

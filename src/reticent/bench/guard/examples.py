@@ -16,7 +16,7 @@ from reticent.guard.outgoing import Outgoing
 from reticent.guard.request import Request
 from reticent.language.sentences import Reader
 from reticent.policy.recipients import addresses
-from reticent.policy.source import Source
+from reticent.policy.source import parse_json
 
 FOLDS = 5
 _MAX_BYTES = 256 * 2**20
@@ -121,7 +121,7 @@ def laid_out(name: str) -> Iterator[None]:
 
 def read_jsonl(path: Path) -> list[Any]:
     lines = enumerate(read_text(required(path), _MAX_BYTES).split("\n"), 1)
-    return [Source(f"{path}, entry {n}", line).parse(as_json=True) for n, line in lines if line.strip()]
+    return [parse_json(line, f"{path}, entry {n}") for n, line in lines if line.strip()]
 
 
 def _number(case: str) -> int:

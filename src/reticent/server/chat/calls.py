@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from reticent.errors import InputError
-from reticent.policy.source import Source
+from reticent.policy.source import parse_json
 from reticent.server.backend import Json
 from reticent.server.chat.wire import bad_upstream, without
 
@@ -33,7 +33,7 @@ class Call:
         if self.form == "custom":
             return {"input": self.text}
         try:
-            parsed = Source("", self.text.strip() or "{}").parse(as_json=True)
+            parsed = parse_json(self.text.strip() or "{}")
         except InputError:
             return self.text
         return parsed if isinstance(parsed, dict | list) else self.text

@@ -20,6 +20,7 @@ from reticent.server.border import MAX_BODY_BYTES, is_loopback
 
 _OWN_SECRET = re.compile(r"RETICENT_(?:\w+_KEY|DATABASE)", re.IGNORECASE)
 _HEADER = re.compile(r"([\w-]+):([A-Za-z_]\w*)", re.ASCII)
+_SCRIPT = re.compile(r"[^=]+\.(?:py|[cm]?js|ts|sh|rb)")
 _PATH_LIKE = re.compile(r"(?!@|\w+://)(?:\..*|.*[/\\].*|.*\.[A-Za-z]\w*)")
 
 
@@ -48,7 +49,9 @@ class Target:
         if not shutil.which(command[0]):
             raise InputError("the MCP server's command was not found: check the first word after --")
         folder = None if _stands_alone(command) else str(Path.cwd())
-        return cls(_via(name, list(command), folder), _label(name, Path(command[0]).name), tuple(command))
+        scripts = [word for word in command[1:2] if _SCRIPT.fullmatch(word)]
+        program = " ".join(Path(word).name for word in (command[0], *scripts))
+        return cls(_via(name, list(command), folder), _label(name, program), tuple(command))
 
     @asynccontextmanager
     async def streams(self) -> AsyncIterator[tuple[Any, Any]]:

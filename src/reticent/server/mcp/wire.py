@@ -19,7 +19,7 @@ from mcp_types import (
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
-from reticent.server.border import MAX_BODY_BYTES, strict_json
+from reticent.server.border import MAX_BODY_BYTES, MAX_BRACKETS, is_crowded, strict_json
 
 Json = dict[str, Any]
 Send = Callable[[Json], Awaitable[None]]
@@ -48,6 +48,9 @@ class RpcError(Exception):
 def parsed(line: bytes) -> Json:
     if len(line) > MAX_BODY_BYTES:
         problem = f"the message is over {MAX_BODY_BYTES >> 20} MiB: shorten it"
+        raise RpcError(INVALID_REQUEST, problem, _request_id(line))
+    if is_crowded(line):
+        problem = f"the message has over {MAX_BRACKETS:,} lists and objects: shorten it"
         raise RpcError(INVALID_REQUEST, problem, _request_id(line))
     try:
         value = strict_json(line)

@@ -10,7 +10,7 @@ from typing import Any
 
 from reticent.errors import InputError
 from reticent.guard.arguments import pointer, walk, written
-from reticent.policy.source import Source
+from reticent.policy.source import parse_json
 from reticent.review.concerns import Concern
 from reticent.review.hold import Sending
 
@@ -99,7 +99,7 @@ def edited(sending: Sending, form: Mapping[str, str]) -> Any:
     def value(box: Box, old: Any) -> Any:
         if (typed := form.get(box.name, box.text)) == box.text:
             return old
-        return Source("the edit", typed).parse(as_json=True) if box.is_json else typed
+        return parse_json(typed, "the edit") if box.is_json else typed
 
     content, shown = sending.content, boxes(sending)
     if shown[0].name == "text":

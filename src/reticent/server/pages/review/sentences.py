@@ -29,7 +29,7 @@ NOTICES = {
     # Why a rating proposes nothing.
     "others": "No rule is proposed for what may be someone else's: your rating cannot loosen their privacy.",
     "never": "No rule is proposed for a field under never.",
-    "recipient": "No rule is proposed for unclear recipients, or for very many. You can set one under Policy.",
+    "recipient": "No rule is proposed for unclear or very many recipients. You can set one under Policy.",
     "settled": "No rule is needed where your policy already agrees with your rating.",
 }
 

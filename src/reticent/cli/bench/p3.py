@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from reticent.cli.bench_runs import Data, Out, chosen, show
+from reticent.cli.bench.runs import Data, Out, chosen, show
 from reticent.cli.clustering import RayAddress, RayCpus, cluster_at, workers_on
 from reticent.cli.options import AsJson, CalibrationFile, Device, Precision
 from reticent.cli.output import ProgressLines, note

@@ -12,9 +12,9 @@ from reticent.cli.batch import read_input
 from reticent.cli.options import AsJson, ProfileFile
 from reticent.cli.output import note, print_json
 from reticent.cli.proxying import DatabaseUrl, PersonName
-from reticent.cli.review_editor import in_editor
-from reticent.cli.review_scope import HoldId, Scope, TheirPolicy, scope_of
-from reticent.cli.review_text import checked, choices
+from reticent.cli.review.editor import in_editor
+from reticent.cli.review.scope import HoldId, Scope, TheirPolicy, scope_of
+from reticent.cli.review.text import checked, choices
 from reticent.cli.terminal import print_safely
 from reticent.errors import InputError
 from reticent.review.wording import what_next
@@ -110,10 +110,10 @@ def _given(sending: "Sending", message: str | None, args: str | None, file: Path
 
 
 def _content(sending: "Sending", text: str) -> Any:
-    from reticent.policy.source import Source
+    from reticent.policy.source import parse_json
 
     if sending.tool is not None:
-        return Source("the edit", text).parse(as_json=True)
+        return parse_json(text, "the edit")
     # Line endings that an editor or `echo` brings are no part of the edit.
     old = sending.message or ""
     text = text if "\r" in old else text.replace("\r\n", "\n")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from reticent.cli.bench_runs import Data, Out, chosen, show
+from reticent.cli.bench.runs import Data, Out, chosen, show
 from reticent.cli.options import AsJson, Device, ModelName
 from reticent.cli.output import ProgressLines, print_table
 from reticent.errors import needs_extra

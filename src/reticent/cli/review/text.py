@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from reticent.cli.review_scope import Scope
+from reticent.cli.review.scope import Scope
 from reticent.cli.terminal import one_line, quoted
 from reticent.review.wording import in_words, what_next, when
 

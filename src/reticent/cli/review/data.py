@@ -9,7 +9,7 @@ from typer import Option
 from reticent.cli.options import AsJson, ProfileFile
 from reticent.cli.output import print_json
 from reticent.cli.proxying import DatabaseUrl, PersonName
-from reticent.cli.review_scope import TheirPolicy, Yes, scope_of
+from reticent.cli.review.scope import TheirPolicy, Yes, scope_of
 from reticent.cli.terminal import confirm, print_safely
 from reticent.files import require_new, write_private
 

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from reticent.cli.bench_runs import Out, chosen, show
+from reticent.cli.bench.runs import Out, chosen, show
 from reticent.cli.options import AsJson, Device, ModelName
 from reticent.cli.output import ProgressLines
 from reticent.errors import needs_extra

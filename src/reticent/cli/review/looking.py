@@ -1,16 +1,14 @@
-"""`reticent review`: the commands that only look. The others are in the files beside this one."""
+"""`review list`, `show` and `log`: the commands that only look."""
 
 from typing import Annotated, Any, get_args
 
-from typer import Option, Typer
-from typer.core import TyperGroup
+from typer import Option
 
-from reticent.cli import review_data, review_decide, review_web
 from reticent.cli.options import AsJson, ProfileFile
 from reticent.cli.output import note, print_json
 from reticent.cli.proxying import DatabaseUrl, PersonName
-from reticent.cli.review_scope import HoldId, Scope, TheirPolicy, scope_of, why_broken
-from reticent.cli.review_text import described, readers
+from reticent.cli.review.scope import HoldId, Scope, TheirPolicy, scope_of, why_broken
+from reticent.cli.review.text import described, readers
 from reticent.cli.terminal import columns, one_line, print_safely
 from reticent.errors import InputError
 from reticent.review.wording import in_words, when
@@ -18,30 +16,6 @@ from reticent.review.wording import in_words, when
 Limit = Annotated[int | None, Option("--limit", min=1, max=10**9, help="Only this many, the newest.")]
 
 
-class _ListsByDefault(TyperGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if "--web" in args and not any(_is_command(self, word, args[:n]) for n, word in enumerate(args)):
-            args = ["web", *(word for word in args if word != "--web")]
-        elif not args or (args[0].startswith("-") and args[0] != "--help"):
-            # Flags may also come before the command.
-            at = next((n for n, word in enumerate(args) if _is_command(self, word, args[:n])), None)
-            args = ["list", *args] if at is None else [args[at], *args[:at], *args[at + 1 :]]
-        return super().parse_args(ctx, args)
-
-
-def _is_command(group: TyperGroup, word: str, before: list[str]) -> bool:
-    return word in group.commands and before[-1:] not in (["--person"], ["--policy"], ["--database"])
-
-
-app = Typer(
-    cls=_ListsByDefault,
-    help="Look at held messages, and approve, edit or reject them. With no command, list them. "
-    "With --web, serve the review page.",
-    rich_markup_mode=None,
-)
-
-
-@app.command("list")
 def list_holds(
     everything: Annotated[bool, Option("--all", help="Also those that are over.")] = False,
     state: Annotated[list[str] | None, Option(help="Only in this state. Repeat for several.")] = None,
@@ -74,7 +48,6 @@ def list_holds(
         _note_if_broken(scope, someone.id)
 
 
-@app.command()
 def show(
     hold_id: HoldId,
     policy: TheirPolicy = None,
@@ -93,11 +66,6 @@ def show(
     _note_if_broken(scope, hold.person)
 
 
-for command in (review_decide.approve, review_decide.edit, review_decide.reject):
-    app.command()(command)
-
-
-@app.command()
 def log(
     limit: Limit = None,
     policy: TheirPolicy = None,
@@ -119,10 +87,6 @@ def log(
         _print_rows(["at", "action", "review"], rows, scope)
     else:
         print("Nothing has been recorded.")
-
-
-for other in (review_data.export, review_data.erase, review_web.web):
-    app.command()(other)
 
 
 def _print_rows(headings: list[str], rows: list[tuple[list[str], str, dict[str, Any]]], scope: Scope) -> None:
