@@ -72,7 +72,10 @@ def backend(run: str, folder: Path) -> Iterator[list[str]]:
         import tiny
         from server.test_local import TOOLED
 
-        yield ["--model", tiny.save(folder / "tiny", template=TOOLED), "--method", "dp"]
+        # It never ends a reply, so a short context keeps the run quick.
+        tiny.model("llama", 0, context=300).save_pretrained(folder / "tiny")
+        tiny.tokenizer(TOOLED).save_pretrained(folder / "tiny")
+        yield ["--model", str(folder / "tiny"), "--method", "dp"]
         return
     with Scripted(reply) as upstream:
         yield ["--upstream", upstream.url]
@@ -97,7 +100,9 @@ def fuzz(run: str, flags: list[str], folder: Path) -> int:
         url, role = url.removesuffix("/v1"), "reviewer" if run == "reviewer" else "agent"
         document = httpx2.get(f"{url}/openapi.json").json()
         if run == "model":
-            document, flags = with_local_settings(document), ["--include-path", CHAT, *flags]
+            # That schema is of a request once it is parsed. More is taken, such as a null for any setting.
+            flags = ["--include-path", CHAT, "--exclude-checks", "negative_data_rejection", *flags]
+            document = with_local_settings(document)
         (folder / "openapi.json").write_text(json.dumps(document), encoding="utf-8")
         (folder / "schemathesis.toml").write_text(
             CONFIGURATION.format(holds=holds(url), texts=TEXTS), encoding="utf-8"

@@ -24,4 +24,4 @@ def offline():
 def follow(tmp_path, offline):
     shared_encoder()  # the first download
     with ExitStack() as guides:
-        yield lambda name, install: guides.enter_context(Guide(name, install, tmp_path, **offline))
+        yield lambda page, install: guides.enter_context(Guide(page, install, tmp_path, **offline))

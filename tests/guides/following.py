@@ -35,10 +35,9 @@ def _plain(text):
 
 
 class Guide(ExitStack):
-    def __init__(self, name, install, folder, **environment):
+    def __init__(self, page, install, folder, **environment):
         super().__init__()
-        page = (ROOT / "docs/guides" / name).read_text(encoding="utf-8")
-        self.blocks = re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)
+        self.blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
         self.folder, self._ids, self._urls = folder, [], {}
         path = f"{programs(install)}{os.pathsep}{os.environ['PATH']}"
         self._environment = os.environ | environment | {"PATH": path}
@@ -65,7 +64,7 @@ class Guide(ExitStack):
             if command.startswith("export "):
                 self._environment.update([shlex.split(command)[1].split("=", 1)])
                 continue
-            status, output = self._serve(command, shown) if re.search(URL, shown) else self.shell(command)
+            status, output = self.serve(command, shown) if re.search(URL, shown) else self.shell(command)
             assert status in (0, 1), f"{command}\n{output}"
             assert "Traceback" not in output, f"{command}\n{output}"
             assert not compare or shows(output, shown), f"{command}\n{output}"
@@ -78,7 +77,7 @@ class Guide(ExitStack):
         output = process.communicate()[0]
         return process.returncode, output
 
-    def _serve(self, command, shown):
+    def serve(self, command, shown):
         """Leaves it running, on a free port. Gives what it printed up to the last line that is shown."""
         process, output = self._start(f"exec {command} --port 0"), ""
         self.callback(process.communicate)

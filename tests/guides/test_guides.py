@@ -4,9 +4,12 @@ import json
 import re
 
 import pytest
+import tiny
+import torch
 from browsing import chromium
 from guides.following import shows
 from playwright.sync_api import expect
+from transformers import AutoModelForCausalLM
 
 from reticent.engine import load
 from reticent.hub import DEFAULT_MODEL
@@ -15,7 +18,7 @@ pytestmark = pytest.mark.download
 
 
 def test_a_mail_agent_is_observed_then_stopped_and_learns_a_rule(follow):
-    guide = follow("mail-agent.md", "base")
+    guide = follow("docs/guides/mail-agent.md", "base")
     guide.run()
     policy = guide.folder / "me.toml"
     policy.write_text(f"{policy.read_text()}\n{guide.block('toml')}")
@@ -42,13 +45,42 @@ def test_a_mail_agent_is_observed_then_stopped_and_learns_a_rule(follow):
 
 def test_an_assistant_answers_for_fields_of_its_owners_choosing(follow, capsys):
     load(DEFAULT_MODEL)  # the first download
-    guide = follow("private-assistant.md", "local")
+    guide = follow("docs/guides/private-assistant.md", "local")
     (guide.folder / "sam.toml").write_text(guide.block("toml"))
     guide.run()
     guide.run()
     exec(guide.block("python"), {})
     assert capsys.readouterr().out == guide.block("text")
     assert guide.blocks == []
+
+
+def test_a_fine_tuned_model_is_audited_edited_exported_and_served(follow, capsys):
+    """A tiny model stands in, so the figures are its own. It knows no language to keep, nor to steer."""
+    guide = follow("docs/guides/fine-tuned-model.md", "local")
+    shape = tiny.config("llama", context=4096)
+    shape.update({"hidden_size": 64, "head_dim": 16, "num_hidden_layers": 2, "initializer_range": 0.1})
+    torch.manual_seed(0)
+    model = AutoModelForCausalLM.from_config(shape)
+    model.lm_head.weight.data *= 6  # so that an adapter alone can make it sure
+    for part in (model, tiny.tokenizer()):
+        part.save_pretrained(guide.folder / "HuggingFaceTB/SmolLM2-135M-Instruct")
+
+    guide.run(compare=False)
+    [(leaks, before)] = guide.run(compare=False)
+    assert (leaks, "555-01" in before) == (1, False)
+    flags = {"reticent suppress": "--steps 10 --max-damage 1e9%", "reticent calibrate": "--steps 1"}
+    _, (_, exported) = guide.run(flags, compare=False)
+    _, edited = guide.shell("reticent audit examples/tickets.mbox --model tuned --edit edit.safetensors")
+    assert before != exported == edited
+    guide.run(flags, compare=False)
+    exec(guide.block("python"), {})
+    assert capsys.readouterr().out.splitlines()[:2] == guide.block("text").splitlines()[:2]
+    assert guide.blocks == []
+
+
+def test_the_readme_opens_with_real_output(follow):
+    load(DEFAULT_MODEL)  # the first download
+    assert [status for status, _ in follow("README.md", "local").run()] == [0, 0, 1]
 
 
 @pytest.mark.parametrize(
