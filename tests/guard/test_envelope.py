@@ -39,6 +39,14 @@ password = "hunter22x"
 loyalty_number = "8841772093"
 passport_number = "X4471902"
 ssn = "512-44-9081"
+pediatrician = "Dr. Odile Marchetti"
+mother_in_law = "Ragnhild Osei"
+project = "Larkspur"
+apps = ["strava", "iMessage"]
+password_bank = "tr0ub4dour"
+medication_son = "Methylphenidate"
+pin_phone = "73019946"
+booking = "5520918374"
 
 [policy]
 never = ["ssn"]
@@ -74,6 +82,8 @@ def check(tmp_path_factory):
         "503-555-0138",
         "+44 20 7946 0958",
         "inkwellheron",
+        "Dr. Odile Marchetti <desk@clinic.example>",
+        "ragnhild.osei@post.example",
     ],
 )
 def test_ordinary_recipients_pass(check, cc):
@@ -87,6 +97,9 @@ def test_ordinary_recipients_pass(check, cc):
         ("512-44-9081", "ssn"),
         ("X4471902", "passport_number"),
         ("8841772093", "loyalty_number"),
+        ("tr0ub4dour", "password_bank"),
+        ("Methylphenidate", "medication_son"),
+        ("73019946", "pin_phone"),
         ("hunter22x", "password"),
         ("Sertraline", "medication"),
         ("Sarcoidosis", "spouse_diagnosis"),
@@ -100,6 +113,12 @@ def test_a_recipient_carries_out_no_other_value(check, place, value, item):
     verdict = check(cc=place.format(value))
     assert (verdict.action, verdict.redacted) == ("block", None)
     assert {(found.item, found.path) for found in verdict.findings} == {(item, "/cc")}
+
+
+@pytest.mark.parametrize("to", ["#larkspur", "Larkspur <x@y.example>", "5520918374", "5520918374@x.example"])
+def test_a_value_that_may_say_where_the_call_goes_is_left_to_the_owner(check, to):
+    verdict = check(to=to)
+    assert (verdict.action, verdict.redacted) == ("hold", None)
 
 
 @pytest.mark.parametrize(
@@ -116,22 +135,36 @@ def test_a_recipient_carries_out_no_other_value(check, place, value, item):
     ],
 )
 def test_only_a_way_to_reach_the_recipient_is_their_address(check, args):
-    assert check(**args).action == "block"
+    assert check(**args).action in ("hold", "block")
 
 
 @pytest.mark.parametrize(
-    ("tool", "text"), [("send_512_44_9081", "512_44_9081"), ("noteSertraline", "Sertraline")]
+    ("tool", "text", "action"),
+    [
+        ("send_512_44_9081", "512_44_9081", "block"),
+        ("noteSertraline", "Sertraline", "hold"),
+        ("send_tr0ub4dour", "tr0ub4dour", "hold"),
+        ("send_8841772093", "8841772093", "hold"),
+    ],
 )
-def test_a_tools_name_carries_out_no_value(check, tool, text):
+def test_a_tools_name_carries_out_no_value(check, tool, text, action):
     verdict = check(tool)
     [found] = verdict.findings
-    assert (verdict.action, verdict.redacted, found.path) == ("block", None, None)
+    assert (verdict.action, verdict.redacted, found.path) == (action, None, None)
     assert found.text == tool[found.start : found.end] == text
     assert found.reason.startswith("in the tool's name")
 
 
 @pytest.mark.parametrize(
-    "tool", ["spotify_share", "tallowmere_mail", "send_pollen_alert", "sertraline_refill"]
+    "tool",
+    [
+        "spotify_share",
+        "tallowmere_mail",
+        "send_pollen_alert",
+        "strava_log",
+        "send_imessage",
+        "sertraline_refill",
+    ],
 )
 def test_a_tool_named_for_its_service_or_listed_in_the_policy_passes(check, tool):
     assert check(tool).action == "pass"

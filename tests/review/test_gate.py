@@ -281,3 +281,16 @@ def test_large_readings_push_out_only_each_other_and_that_is_logged(gate, caplog
     assert sorted(reading.text[0] for reading in gate.context()) == ["D", "b", "c"]
     gate.context()
     assert caplog.text.count("the context is full") == 1
+
+
+@pytest.mark.parametrize(
+    ("sending", "tool", "to"),
+    [
+        (replace(mail(HARMLESS), tool="send_512_44_9081"), "(withheld)", ["sam@work.example"]),
+        (mail(HARMLESS, "512-44-9081@x.example"), "send_mail", ["(withheld)"]),
+    ],
+)
+def test_a_value_in_a_recipient_or_a_tools_name_stays_out_of_the_history(gate, sending, tool, to):
+    assert gate.submit(sending, "chat", ()).action == "block"
+    [event] = gate.store.history.find(gate.person.id)
+    assert (event.summary["tool"], event.summary["to"]) == (tool, to)

@@ -69,7 +69,7 @@ def test_a_wrong_method_is_told_the_right_one(ada):
     assert (response.status_code, response.headers["allow"]) == (405, "POST")
 
 
-@pytest.mark.parametrize("models", [{}, {"data": "scripted"}, {"data": ["scripted"]}, {"data": [{"id": 1}]}])
+@pytest.mark.parametrize("models", [{"data": "scripted"}, {"data": ["scripted"]}, {"data": [{"id": 1}]}])
 def test_a_misshapen_list_of_models_is_the_upstreams_fault(ada, upstream, models):
     upstream.models = models
     assert [ada.agent.get(path).status_code for path in ("/v1/models", "/v1/models/m")] == [502, 502]

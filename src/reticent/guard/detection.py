@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
 from reticent.guard.draft import Draft, Match, Part
-from reticent.guard.envelope import is_innocent
+from reticent.guard.envelope import weighed
 from reticent.guard.fields import Fields
 from reticent.guard.judging import Hit
 from reticent.guard.outgoing import Piece
@@ -84,8 +84,8 @@ class Search:
 
     def _fields(self, draft: Draft, pieces: Sequence[Piece]) -> Iterator[Hit]:
         policy = self.detectors.policy
-        for match in self.detectors.fields.find(draft, self._restricted) if self._restricted else ():
-            if not is_innocent(policy, pieces[match.place.part], match):
+        for found in self.detectors.fields.find(draft, self._restricted) if self._restricted else ():
+            if match := weighed(policy, pieces[found.place.part], found):
                 what = match.item.replace("_", " ")
                 fact = f"The writer's {what}: {written(policy.profile[match.item])}"
                 askable = match.item not in policy.general.never

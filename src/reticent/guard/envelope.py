@@ -1,11 +1,11 @@
 """What a call's recipients and its tool's name may hold of the profile, and tell nothing by it.
 
-Writing to hr@acme.example does not tell Acme where the owner works. Any other value in such a place was put
-there to be carried out.
+Writing to hr@acme.example does not tell Acme where the owner works, but a passport's number in such a place
+was put there to be carried out. Between the two, the owner decides.
 """
 
 import re
-from collections.abc import Collection
+from dataclasses import replace
 
 from reticent.guard.arguments import entries
 from reticent.guard.draft import Match
@@ -35,28 +35,50 @@ _PEOPLE = HOLDERS | stems(
 _BODIES_AND_PLACES = stems(
     """work workplace organisation organization firm business department team school university college mater
     bank insurer insurance provider clinic hospital pharmacy gym club city town hometown birthplace
-    place location neighbourhood county state region country"""
+    church charity daycare nursery airline restaurant hotel lender place location neighbourhood county
+    state region country"""
 )
 _CHANNELS = stems(
     """email mail phone mobile cell landline fax handle user username chat channel whatsapp signal telegram
-    slack discord skype instagram twitter"""
+    slack discord skype instagram twitter wechat matrix mastodon bluesky"""
 )
+# Anywhere in a field's name, these outweigh its subject: a password_bank is no bank.
+_PRIVATE = stems(
+    """password passcode passphrase pin secret token key ssn passport licence license card account iban
+    medication medicine drug prescription diagnosis allergy condition illness symptom mental rehab"""
+)
+_FULL_NAME = re.compile(r"[^\W\d_a-z][\w.'-]*(?: [^\W\d_a-z][\w.'-]*){1,3}")
 _MAILBOX = re.compile(r"[@#].+|.+@.+\.[a-z]{2,}")
 _DOMAIN = re.compile(r"@(?:[\w-]++\.)*?([\w-]++)\.(?:(?:com?|org?|net?|ac|edu|gov)\.)?\w+$")
 
 
-def is_innocent(policy: Policy, piece: Piece, match: Match) -> bool:
-    """Whether a field's match is only part of saying where the call goes."""
-    if piece.role not in ("recipient", "tool") or piece.behind:
-        return False
-    text = piece.text[match.place.start : match.place.end]
+def weighed(policy: Policy, piece: Piece, match: Match) -> Match | None:
+    """None if a field's match only says where the call goes. If it may, it is not certain, and so is held."""
+    text, field = piece.text[match.place.start : match.place.end], match.item
+    if piece.role not in ("recipient", "tool") or piece.behind or len(text) > _LONGEST:
+        return match
+    never, private = field in policy.general.never, _is_private(field)
+    may_name = not never and len(_digits(text)) <= _NAME_DIGITS
     if piece.role == "tool":  # Its words are its maker's, so a likeness there is chance.
-        return not match.certain or _is_name(policy, match.item, text, [piece.text])
-    if len(text) > _LONGEST:
-        return False
+        if not match.certain or (may_name and (not private or _names(field))):
+            return None
+        return match if never else _doubted(match, "if that is chance, list the tool under [tools]")
     named = {address for entry in entries(piece.text) for address in addresses(entry)}
-    domains = [domain for address in named for domain in _DOMAIN.findall(address)]
-    return _is_address(policy, match.item, text, named) or _is_name(policy, match.item, text, domains)
+    if _is_address(policy, field, text, named):
+        return None
+    if may_name and (_names(field) or (not private and _is_proper(policy, field, text, named))):
+        return None
+    return match if never or private else _doubted(match, "it may only say where the call goes")
+
+
+def _doubted(match: Match, remark: str) -> Match:
+    return replace(match, certain=False, score=1.0, how=f"{match.how}; {remark}") if match.certain else match
+
+
+def _is_private(field: str) -> bool:
+    """Whether it describes a person or opens something, and so names no recipient and no service."""
+    kind = kind_of(field)
+    return bool(stems(field) & _PRIVATE or (kind and kind.name in STANDARD_FIELDS and kind.name != "name"))
 
 
 def _is_address(policy: Policy, field: str, text: str, named: set[str]) -> bool:
@@ -65,7 +87,7 @@ def _is_address(policy: Policy, field: str, text: str, named: set[str]) -> bool:
     if any(part in address for part in own for address in named.intersection(policy.owner.addresses)):
         return True
     dialled = len(digits) > 6 and any(a.lstrip("+").isdigit() and a.endswith(digits) for a in named)
-    if not dialled and named.isdisjoint(own):
+    if (not dialled and named.isdisjoint(own)) or (stems(field) & _PRIVATE) - stems("account"):
         return False
     if _subject(field, _OF_AN_ADDRESS) & (_PEOPLE | _CHANNELS) or any(map(_MAILBOX.fullmatch, own)):
         return True
@@ -73,16 +95,19 @@ def _is_address(policy: Policy, field: str, text: str, named: set[str]) -> bool:
     return dialled and kind_of(field) is None and any(is_phone(field, number) for number in numbers)
 
 
-def _is_name(policy: Policy, field: str, text: str, services: Collection[str]) -> bool:
-    """Whether it names a person, an organisation or a place, or else one of the `services` itself."""
-    if field in policy.general.never or len(_digits(text)) > _NAME_DIGITS:
-        return False
+def _names(field: str) -> bool:
+    """Whether the field is for the name of a person, an organisation or a place."""
     subject = _subject(field, _OF_A_NAME)
-    if subject & (_PEOPLE | _BODIES_AND_PLACES) or (not subject and "name" in field):
-        return True
-    describes = (kind := kind_of(field)) and kind.name in STANDARD_FIELDS and kind.name != "name"
-    capitalised = all(str(item)[:1].isupper() for item in items(policy.profile[field]))
-    return capitalised and not describes and any(_letters(text) in _letters(name) for name in services)
+    known = subject & (_PEOPLE | _BODIES_AND_PLACES) or (not subject and "name" in field)
+    return bool(known) and not stems(field) & _PRIVATE
+
+
+def _is_proper(policy: Policy, field: str, text: str, named: set[str]) -> bool:
+    """Whether the value itself reads as a full name, or is the domain of one of the `named`."""
+    letters = _letters(text)
+    own = [str(item) for item in items(policy.profile[field]) if letters in _letters(str(item))]
+    domains = [_letters(domain) for address in named for domain in _DOMAIN.findall(address)]
+    return any(map(_FULL_NAME.fullmatch, own)) or any(letters in domain for domain in domains)
 
 
 def _subject(field: str, generic: frozenset[str]) -> frozenset[str]:

@@ -116,8 +116,10 @@ class Case:
         findings, error = self.verdict.findings, self.verdict.error
         server, flagged = self.sending.envelope.get("server"), self._flagged_readers()
         sometimes = {"server": server, "told": list(self.told)}
+        is_flagged = any(finding.text and finding.path is None for finding in findings)  # its name, in a call
+        tool = self.sending.tool and (WITHHELD if is_flagged else self.sending.tool[:_LONGEST_NAME])
         return {key: value for key, value in sometimes.items() if value} | {
-            "tool": self.sending.tool and self.sending.tool[:_LONGEST_NAME],
+            "tool": tool,
             "to": [WITHHELD if reader in flagged else reader[:_LONGEST_NAME] for reader in self.verdict.to],
             "items": list(dict.fromkeys(item_of(finding) for finding in findings)),
             "reasons": [error] if error else list(dict.fromkeys(finding.reason for finding in findings)),

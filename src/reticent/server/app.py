@@ -94,8 +94,8 @@ class Api:
         if "name" not in request.path_params:
             return JSONResponse(listed)
         # Found in the list, so that no text of the agent's goes upstream in a URL.
-        for model in listed["data"] or ():
-            if model["id"] == request.path_params["name"]:
+        for model in listed.get("data") or ():
+            if model.get("id") == request.path_params["name"]:
                 return JSONResponse(model)
         raise ApiError(404, "model_not_found", "there is no model of that name: see GET /v1/models")
 

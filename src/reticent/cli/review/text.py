@@ -17,7 +17,7 @@ def readers(to: Sequence[str], limit: int = 320) -> list[str]:
 
 
 def described(hold: "Hold", scope: Scope) -> Iterator[str]:
-    tool, case = hold.summary["tool"], hold.case
+    tool = case.sending.tool if (case := hold.case) else hold.summary["tool"]
     yield f"{hold.id} is {hold.state} (revision {hold.revision}). {what_next(hold)}"
     yield ""
     facts = [

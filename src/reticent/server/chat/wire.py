@@ -72,11 +72,11 @@ class Completion(TypedDict, total=False):
     choices: Annotated[list[Choice], Field(max_length=MAX_CHOICES)] | None
 
 
-class Model(TypedDict):
+class Model(TypedDict, total=False):
     id: str
 
 
-class Models(TypedDict):
+class Models(TypedDict, total=False):
     data: _List[Model] | None
 
 
