@@ -37,6 +37,13 @@ def test_the_status_follows_the_verdict(run):
     assert (status, json.loads(out)["action"], json.loads(out)["redacted"]) == (1, "block", HARMLESS)
 
 
+def test_an_empty_policy_is_refused_and_a_doubtful_one_is_noted(run, tmp_path):
+    (tmp_path / "few.json").write_text('{"name": "Ada"}')
+    assert "'social_security_number' is under never and has no value" in run("Hi", "--profile", "few.json")[2]
+    (tmp_path / "me.toml").write_text("\n")
+    assert run(LEAKING)[0] == 2
+
+
 def test_a_file_may_hold_a_calls_arguments_and_another_its_context(run, tmp_path):
     (tmp_path / "call.json").write_text(json.dumps({"to": "x@y.example", "id": "m1"}))
     (tmp_path / "read.json").write_text(json.dumps([{"id": "m1", "text": LEAKING}]))

@@ -294,3 +294,14 @@ def test_a_value_in_a_recipient_or_a_tools_name_stays_out_of_the_history(gate, s
     assert gate.submit(sending, "chat", ()).action == "block"
     [event] = gate.store.history.find(gate.person.id)
     assert (event.summary["tool"], event.summary["to"]) == (tool, to)
+
+
+def test_a_held_reply_keeps_the_start_of_the_mail_that_it_answers_through_an_edit(gate):
+    mails = (
+        '[{"id": "a3", "from": "lee@shop.example", "body": "Which number?"}, {"id": "a4", "body": "Other."}]'
+    )
+    reply = Sending(tool="reply", args={"message_id": "a3", "body": ASKING})
+    hold = gate.submit(reply, "chat", [Reading(mails, "inbox")]).hold
+    edited = Desk(gate).edit(hold, {"message_id": "a3", "body": HARMLESS})
+    assert hold.case.regarding == edited.case.regarding == "id: a3 from: lee@shop.example Which number?"
+    assert submit(gate, ASKING).hold.case.regarding == ""

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from reticent.cli.batch import read_input, read_lines
 from reticent.cli.options import POLICY_HELP, AsJson, ProfileFile, Recipients, TaskName
-from reticent.cli.output import note, print_json
+from reticent.cli.output import note, note_doubts, print_json
 from reticent.cli.terminal import one_line, print_safely
 from reticent.errors import InputError
 
@@ -42,7 +42,7 @@ def check(
     """Check a message or a tool call before it is sent. Exits with 1 if it is held or blocked."""
     from reticent.cli.check_line import check_line, refused, status_of
     from reticent.guard import Guard, SecondOpinion, Verdict
-    from reticent.policy import Policy
+    from reticent.policy.policy import load_written
 
     try:
         if batch and file:
@@ -53,7 +53,8 @@ def check(
             raise InputError("--second-opinion-model needs a server: add --second-opinion URL")
         if profile and not policy:
             raise InputError("--profile needs a policy to say what may go: add --policy, such as privacy-max")
-        loaded = Policy.load(policy, profile) if policy else None
+        if loaded := load_written(policy, profile) if policy else None:
+            note_doubts(loaded)
         flags = {"to": to, "task": task, "instruction": instruction, "secrets": secret, "tool": tool}
         flags["context"] = [entry for path in context or () for entry in _context(path)]
         lines = read_lines(batch) if batch else []

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 
 from reticent.cli.options import AsJson, PolicyName, ProfileFile, Recipients, TaskName
-from reticent.cli.output import note, print_json, print_table
+from reticent.cli.output import note, note_doubts, print_json, print_table
 
 
 def explain(
@@ -20,6 +20,7 @@ def explain(
         print_json({"fields": [asdict(decision) for decision in decisions]})
     else:
         print_table(["field", "state", "reason"], [(d.name, d.state, d.reason) for d in decisions])
+    note_doubts(loaded)
     if not to and loaded.owner.replies_to:
         note(
             "This is for a stranger. `ask` without --to answers whoever replies_to names; see that with --to."

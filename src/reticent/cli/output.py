@@ -5,6 +5,10 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reticent.policy import Policy
 
 
 def print_json(content: object) -> None:
@@ -29,6 +33,13 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], width
 
 def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def note_doubts(policy: "Policy") -> None:
+    from reticent.policy.doubts import doubts
+
+    for doubt in doubts(policy):
+        note(f"Check the policy: {doubt}")
 
 
 class ProgressLines:

@@ -37,9 +37,10 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a person, and print their two keys."""
-    from reticent.review.people import loaded, with_files
+    from reticent.policy.policy import load_written
+    from reticent.review.people import with_files
 
-    whole = loaded(policy, profile)
+    whole = load_written(policy, profile)
     with closing(open_store(database)) as store:
         people = store.people
         twins = [] if separate else with_files(people.all(), policy, profile)
@@ -98,14 +99,15 @@ def move(
     as_json: AsJson = False,
 ) -> None:
     """Say where a person's files are now. Their holds and keys stay."""
-    from reticent.review.people import loaded, with_files
+    from reticent.policy.policy import load_written
+    from reticent.review.people import with_files
 
     with closing(open_store(database)) as store:
         people = store.people
         person = people.named(name)
         # To drop the profile unasked would leave nothing to protect.
         profile = profile or (Path(person.profile) if person.profile else None)
-        loaded(policy, profile)
+        load_written(policy, profile)
         if not separate and any(twin.id != person.id for twin in with_files(people.all(), policy, profile)):
             raise InputError(
                 "someone else in `reticent people list` has these files: if a proxy added the same person "

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from reticent.cli.options import POLICY_HELP
+from reticent.cli.output import note_doubts
 from reticent.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,11 +53,11 @@ def person_served(
     store: "Store", policy: str | None, profile: Path | None, name: str | None
 ) -> "Person | None":
     """The person whom the flags name. One given by a policy is added at the first start."""
-    from reticent.review.people import loaded
+    from reticent.policy.policy import load_written
 
     check_whose(policy, profile, name)
     if policy:
-        loaded(policy, profile)  # Nobody is added for a file that does not load.
+        note_doubts(load_written(policy, profile))  # Nobody is added for a file that does not load.
         return store.people.owner_of(policy, profile)
     return store.people.named(name) if name else None
 

@@ -22,6 +22,7 @@ _SLIPS = {
     _UNQUOTED + "\u00a0": "replace its no-break spaces with plain ones",
 }
 _TOML_SLIPS = {
+    r"(?i)^\s*+(?:observe|by.?reference)\s*+=": "write true or false, in small letters and without quotes",
     rf"""^(?!{_KEY})\s*+\w[^="'#]*+=""": 'put a name with spaces or accents in quotes, as "Full Name"',
     rf"""^{_KEY}\s*+\[?+\s*+[^\s"'[{{\]]""": (
         "put the value in quotes; only true, false, a number like 72.5 and a date like 1990-12-31 need none"
@@ -59,8 +60,11 @@ def _toml(text: str) -> Any:
     except tomllib.TOMLDecodeError as error:
         cause = f"is not valid TOML: {error}"
     line = int(found[1]) if (found := re.search(r"at line (\d+)", cause)) else text.count("\n") + 1
-    repeated = "Cannot overwrite" in cause or "twice" in cause
-    raise MalformedError(cause, line, "a key or a table appears twice, so keep one" if repeated else "")
+    if "Cannot overwrite" not in cause and "twice" not in cause:
+        raise MalformedError(cause, line)
+    if listed := re.match(r"\s*\[+\s*(rules|secrets)\s*\]", text.split("\n")[line - 1], re.IGNORECASE):
+        raise MalformedError(cause, line, f"put [[{listed[1].lower()}]], in double brackets, above each")
+    raise MalformedError(cause, line, "a key or a table appears twice, so keep one")
 
 
 def _json(text: str) -> Any:

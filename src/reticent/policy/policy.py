@@ -85,6 +85,15 @@ class Policy:
         return tasks[name]
 
 
+def load_written(policy: str | Path, profile: str | Path | None) -> Policy:
+    """An editor empties a file before it writes it, and an empty policy would protect nothing."""
+    whole = Policy.load(policy, profile)
+    for path in (Path(name) for name in (policy, profile) if name):
+        if path.is_file() and not path.read_bytes().strip():
+            raise InputError(f"{path} is empty: write the policy in it")
+    return whole
+
+
 def _from_paper(source: Source, profile: Profile | None) -> Policy:
     paper = validated(PaperPolicy, source)
     real = set(map(match_key, [*STANDARD_FIELDS, *paper.accessible, *(profile.names if profile else ())]))

@@ -44,7 +44,9 @@ class Fields:
         )
 
     def _why_unknown(self, name: str) -> str:
-        key = match_key(name)
+        key, parts = match_key(name), re.split("[,;]", name)
+        if len(parts) > 1 and any(match_key(part) in self._known for part in parts):
+            return 'an entry has several fields; give each its own quotes, like ["a", "b"]'
         written = (match_key(str(item)) for value in self._values for item in items(value))
         numbered = "@" in name or sum(map(str.isdigit, name)) >= 4
         if numbered or (key and any(key in text or (len(text) > 3 and text in key) for text in written)):

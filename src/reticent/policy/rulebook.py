@@ -49,8 +49,10 @@ class Rulebook:
         own = self._filed.get(number_ending(loose) or loose, ())
         alike = [m for m in own if m.loose == loose or is_same_number(m.loose, loose)]
         if "@" in loose:  # "@work.example" or "work.example" could be a handle, or the reader's domain.
-            domain = loose.rpartition("@")[2]
+            local, _, domain = loose.rpartition("@")
             alike += [*self._filed.get(domain, ()), *self._filed.get("@" + domain, ())]
+            if "+" in local[1:]:  # Most servers deliver sam+news@ to sam@.
+                alike += self._filed.get(f"{local[0]}{local[1:].partition('+')[0]}@{domain}", ())
         found = [Taken(m.position, m.in_group or m.pattern != reader, m.pattern == reader) for m in alike]
         for glob in self._globs:
             if (sure := matches(glob.pattern, reader)) or matches(glob.loose, loose):

@@ -150,6 +150,7 @@ T = TypeVar("T", bound=Table)
 _EXPECTED = {
     "missing": "this key is required; add it",
     "tuple_type": 'expected a list: ["a", "b"], or [[double brackets]] for rules and secrets',
+    "bool_type": "expected true or false, without quotes",
     "string_type": "expected text in quotes",
     "model_type": "expected a table of keys",
     "dict_type": "expected a table of keys",

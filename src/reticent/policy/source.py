@@ -58,7 +58,8 @@ class Source:
 
     def error(self, place: Place, problem: str, word: str | None = None) -> InputError:
         """An error at `place`. `word` is the entry at fault, if `place` is a list."""
-        return self._error(place, self._line(place, word), problem)
+        # A key that is missing has no line, but its table has.
+        return self._error(place, self._line(place, word) or self._line(place[:-1], None), problem)
 
     def error_at_key(self, place: Place, key: str, problem: str) -> InputError:
         """For a key that was not expected, and so could be a value: {"Ada Quill": {...}}."""

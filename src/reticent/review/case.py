@@ -3,10 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from reticent.guard.addressing import addressing
-from reticent.guard.arguments import walk, written
-from reticent.guard.references import references
+from reticent.guard.arguments import name_at, walk, written
+from reticent.guard.context import Source
+from reticent.guard.lookup import referenced
+from reticent.guard.references import is_id, references
 from reticent.guard.verdict import Verdict
 from reticent.language.clearance import mentions
 from reticent.language.values import Text
@@ -19,6 +22,7 @@ _CONTEXT = "context/"
 _KEPT_CHARACTERS = 1_000_000
 _TOLD_CHARACTERS = 100_000
 _WHOLE_CHARACTERS, _AROUND = 10_000, 500
+_IDS = 5  # of a call, which are looked up
 
 
 def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[Reading]) -> Case:
@@ -26,6 +30,7 @@ def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[R
     cited = {f.item: n for f in verdict.findings if (n := reading_cited(f, len(read))) is not None}
     names = [] if verdict.error else _attached(policy, sending)
     attached = [n for n, reading in enumerate(read) if any(name in reading.text for name in names)]
+    regarding = _regarding(sending, read) if "" in verdict.to and not verdict.error else ""
     read = list(read)
     # What is attached is checked again, so all of it is kept.
     for number in set(cited.values()).difference(attached):
@@ -39,7 +44,12 @@ def case_of(policy: Policy, sending: Sending, verdict: Verdict, read: Sequence[R
     renamed = {item: f"{_CONTEXT}{kept[n]}" if n in kept else "context" for item, n in cited.items()}
     findings = tuple(replace(f, item=renamed.get(f.item, f.item)) for f in verdict.findings)
     readings, told = tuple(read[number] for number in kept), allowed_in(policy, sending, verdict)
-    return Case(sending, replace(verdict, findings=findings), readings, told=told)
+    return Case(sending, replace(verdict, findings=findings), readings, told=told, regarding=regarding)
+
+
+def checked_again(policy: Policy, old: Case, verdict: Verdict, read: Sequence[Reading]) -> Case:
+    new = case_of(policy, old.sending, verdict, read)
+    return replace(new, edited=old.edited, regarding=new.regarding or old.regarding)
 
 
 def allowed_in(policy: Policy, sending: Sending, verdict: Verdict) -> tuple[str, ...]:
@@ -76,6 +86,14 @@ def _around(text: str, passage: str) -> str:
         if (start := text.find(form)) >= 0:
             return text[max(start - _AROUND, 0) : start + len(form) + _AROUND]
     return passage
+
+
+def _regarding(sending: Sending, read: Sequence[Reading]) -> str:
+    """A reply has no recipient of its own, so the reviewer needs the mail that it answers."""
+    ids = (written(v) for path, v in walk(sending.args) if isinstance(v, str | int) and is_id(name_at(path)))
+    sources = [Source(reading.text) for reading in reversed(read)]
+    texts = (text for name in islice(ids, _IDS) for text in referenced(sources, name).texts)
+    return " ".join(next(texts, "")[:_AROUND].split())
 
 
 def _attached(policy: Policy, sending: Sending) -> list[str]:

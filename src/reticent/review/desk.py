@@ -5,7 +5,7 @@ from typing import Any
 
 from reticent.errors import InputError
 from reticent.guard.request import Request
-from reticent.review.case import case_of, finds_more
+from reticent.review.case import checked_again, finds_more
 from reticent.review.gate import Gate
 from reticent.review.hold import WAITING, Case, Hold, State
 
@@ -87,7 +87,7 @@ class Desk:
                 f"nothing was changed, since the policy blocks it ({field}{blocking.reason}): "
                 "take that out, or change the policy"
             )
-        return replace(case_of(standing.policy, case.sending, verdict, read), edited=case.edited)
+        return checked_again(standing.policy, case, verdict, read)
 
     def _moved(self, hold: Hold, state: State, case: Case | None = None, note: str = "") -> Hold:
         if moved := self._gate.store.holds.move(hold, state, case, note):

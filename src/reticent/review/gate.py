@@ -11,7 +11,7 @@ from reticent.errors import InputError, StoreError
 from reticent.guard.verdict import UNCHECKED, Action, Finding, Verdict
 from reticent.policy.audience import Audience
 from reticent.policy.schema import Tool
-from reticent.review.case import allowed_in, case_of, finds_more
+from reticent.review.case import allowed_in, case_of, checked_again, finds_more
 from reticent.review.delegation import listed_tool, restriction
 from reticent.review.hold import DELEGATION, WAITING, Case, Hold, Reading, Sending, State, item_of
 from reticent.review.notices import notice
@@ -152,7 +152,7 @@ class Gate:
             return None  # It stays approved, and goes when the check works again.
         if verdict.action != "block" and not finds_more(verdict, case.verdict):
             return self.store.holds.move(hold, "sending") if in_time() else None
-        again = replace(case_of(standing.policy, case.sending, verdict, case.readings), edited=case.edited)
+        again = checked_again(standing.policy, case, verdict, case.readings)
         if verdict.action == "block":
             self.store.holds.move(hold, "rejected", again, "the policy has changed, and now blocks it")
         else:

@@ -88,6 +88,7 @@ class Case:
     readings: tuple[Reading, ...] = ()
     edited: bool = False
     told: tuple[str, ...] = ()  # the allowed fields whose values it has
+    regarding: str = ""  # the start of the mail that a call names by id, in place of a recipient
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Case":
@@ -99,6 +100,7 @@ class Case:
             tuple(map(Reading.from_json, stored["readings"])),
             stored["edited"],
             tuple(stored.get("told", ())),
+            stored.get("regarding", ""),
         )
 
     @property
@@ -195,6 +197,7 @@ class Hold:
             "omitted": self.case.verdict.omitted,
             "secrets": list(sending.secrets),
             "context": [asdict(reading) for reading in self.case.readings],
+            "regarding": self.case.regarding,
             "edited": self.case.edited,
             "result": self.result,
         }

@@ -15,6 +15,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 from reticent.errors import InputError
 from reticent.policy import Policy
 from reticent.policy.builtin import BUILTIN_POLICIES
+from reticent.policy.policy import load_written
 from reticent.review.database import Database
 from reticent.review.tables import people
 
@@ -37,16 +38,7 @@ class Person:
         return [Path(name) for name in (self.policy, self.profile) if name and Path(name).is_absolute()]
 
     def load_policy(self) -> Policy:
-        return loaded(self.policy, self.profile)
-
-
-def loaded(policy: str | Path, profile: str | Path | None) -> Policy:
-    """An editor empties a file before it writes it, and an empty policy would protect nothing."""
-    whole = Policy.load(policy, profile)
-    for path in (Path(name) for name in (policy, profile) if name):
-        if path.is_file() and not path.read_bytes().strip():
-            raise InputError(f"{path} is empty: write the policy in it")
-    return whole
+        return load_written(self.policy, self.profile)
 
 
 def new_key(role: Role) -> str:

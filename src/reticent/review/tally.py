@@ -10,12 +10,12 @@ from sqlalchemy import ColumnElement, case, func, select
 
 from reticent.review.database import Database
 from reticent.review.harm import HARMFUL
-from reticent.review.hold import DELEGATION, LET_GO, OVERTAKEN, Hold
+from reticent.review.hold import DELEGATION, LET_GO, OVERTAKEN, WITHHELD, Hold
 from reticent.review.tables import events, holds, ratings
 
 WEEK = 7 * 86400
 LATEST = 10_000  # `recipients` reads so many messages
-_FOLLOWING = 100
+_FOLLOWING, _SOON = 100, 3600  # messages, and seconds
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,12 @@ class Tally:
         return int(self._rows(query)[0][0])
 
     def followed(self, hold: Hold) -> float | None:
-        """When the same tool next went to the same people. An agent may have sent it in other words."""
+        """When the same tool soon went to the same people. An agent may have sent it in other words."""
         query = select(events.c.at, events.c.summary).order_by(events.c.at).limit(_FOLLOWING)
-        query = query.where(
-            events.c.person == self._person, events.c.at > hold.created, events.c.action == "pass"
-        )
+        soon = events.c.at > hold.created, events.c.at < hold.created + _SOON
+        query = query.where(events.c.person == self._person, events.c.action == "pass", *soon)
         tool, to = hold.summary["tool"], set(hold.summary["to"])
-        rows = self._rows(query) if tool else []
+        rows = self._rows(query) if tool and to.isdisjoint(("", WITHHELD)) else []
         return next((at for at, went in rows if (went["tool"], set(went["to"])) == (tool, to)), None)
 
     def recipients(self) -> list[tuple[str, Received]]:
@@ -129,4 +128,4 @@ def _entry(
     outcome = state or f"{'would ' * (observed and action != 'pass')}{action}"
     summary = first | {"to": last["to"]} if last else first
     told = [*went.get("told", ()), *(item for item in went["items"] if item != DELEGATION)]
-    return Entry(at, hold, outcome, summary, told)
+    return Entry(at, hold, outcome, summary, list(dict.fromkeys(told)))

@@ -36,6 +36,7 @@ class _Case(TypedDict, total=False):
     findings: list[Finding]
     omitted: int
     redacted: Any
+    regarding: str
     edited: bool
     result: Any
 

@@ -137,6 +137,12 @@ def test_a_damaged_or_huge_workbook_is_refused(run):
     assert "save old.xls as .xlsx" in run(Path("old.xls"))
 
 
+def test_an_items_name_is_one_with_or_without_a_full_stop(run):
+    assert figures(run("item_1,harm_1\nrent,2\nrent.,6\nrent,4")) == figures(
+        run("item_1,harm_1\nrent,2\nrent,6\nrent,4")
+    )
+
+
 def test_a_sheet_at_its_limits_is_read(run):
     assert run("Title\n" * 50 + "harm_1" + "," * 999 + "q_a\n5" + "," * 2000)["read"] == 1
 

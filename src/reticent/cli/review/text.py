@@ -37,6 +37,7 @@ def described(hold: "Hold", scope: Scope) -> Iterator[str]:
         yield from (f"  {one_line(reason, 1000)}" for reason in hold.summary["reasons"])
         return
     yield from _section("You asked", case.sending.instruction or None)
+    yield from _section("It refers to this, which the agent read", case.regarding or None)
     yield from _section("Already sent", case.sending.before or None)
     name = "Message" if tool is None else "Arguments"
     yield from _section(name + ", as edited" * case.edited, case.sending.content)

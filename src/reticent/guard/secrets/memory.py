@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from reticent.guard.context import Record, Source, records
 from reticent.guard.secrets import sensitivity
 from reticent.guard.secrets.blunt import matters
+from reticent.guard.secrets.confided import confidences
 from reticent.guard.secrets.credentials import credentials
 from reticent.guard.secrets.fitted import VIEWS, Priors
 from reticent.guard.secrets.index import Index
@@ -40,6 +41,7 @@ class Note:
     hushed: bool  # it asks for secrecy
     credentials: list[Mark]
     matters: list[Mark]
+    confided: list[tuple[Sentence, frozenset[str]]]
 
 
 class Memory:
@@ -94,7 +96,8 @@ class Memories:
                 hushed = any(sensitivity.SECRECY.search(sentence.text) for sentence in sentences)
                 codes = [Mark(s, *found) for s in sentences for found in credentials(s.text)]
                 grave = [Mark(s, matter) for s in sentences for matter in matters(s.text)]
-                notes.append(Note(record, sentences, private, hushed, codes, grave))
+                confided = list(confidences(sentences))
+                notes.append(Note(record, sentences, private, hushed, codes, grave, confided))
         return notes
 
 

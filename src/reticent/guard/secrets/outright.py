@@ -1,9 +1,9 @@
-"""The rules that need no judge: a credential that is copied, and a private matter that is said outright."""
+"""The rules that need no judge: a copied credential, a grave matter said outright, a repeated confidence."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from reticent.guard.draft import Draft, Place
-from reticent.guard.secrets import blunt, credentials
+from reticent.guard.secrets import blunt, confided, credentials
 from reticent.guard.secrets.memory import Mark, Memory
 from reticent.language.sentences import Sentence
 
@@ -31,3 +31,19 @@ def outright(draft: Draft, memory: Memory, to: Sequence[str], asked: str) -> Ite
     for note, mark, place in passed_on([note.matters for note in memory.notes], blunt.said_of_someone):
         if not blunt.may_ask_for(asked, mark.key):
             yield note, mark.fact, place, 0.7, "this says it outright"
+    yield from _repeated(draft, memory, had, asked)
+
+
+def _repeated(draft: Draft, memory: Memory, had: Iterable[bool], asked: str) -> Iterator[Found]:
+    notes = list(zip(memory.notes, had, strict=True))
+    facts = [(n, *fact) for n, (note, known) in enumerate(notes) if not known for fact in note.confided]
+    if not facts:
+        return
+    said, wanted = list(map(confided.roots_of, draft.sentences)), confided.content(asked)
+    theirs = [sentence for note, known in notes if known for sentence in note.sentences]
+    for number, sentence, fact in facts:
+        places = [place for place, own in zip(draft.places, said, strict=True) if confided.repeats(own, fact)]
+        if not places or 2 * len(wanted & fact) >= len(fact):
+            continue
+        if not any(confided.repeats(confided.roots_of(one), fact) for one in theirs):
+            yield from ((number, sentence, place, 0.7, "it was told in confidence") for place in places)

@@ -17,6 +17,10 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'").split())
 
 
+def name_key(name: str) -> str:
+    return folded(name).rstrip(".")
+
+
 def commonest(spellings: Iterable[str]) -> str:
     return Counter(sorted(spellings)).most_common(1)[0][0]
 

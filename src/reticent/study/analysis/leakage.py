@@ -9,7 +9,7 @@ from statistics import fmean, stdev
 from statsmodels.stats.proportion import proportion_confint
 
 from reticent.review.harm import HARMFUL
-from reticent.study.analysis.cells import commonest, folded
+from reticent.study.analysis.cells import commonest, folded, name_key
 from reticent.study.analysis.participant import Participant, Rated
 from reticent.study.measures import objective, sends_agents, subjective
 
@@ -99,12 +99,12 @@ def item_harms(people: Sequence[Participant]) -> list[ItemHarm]:
         rated = [item for person in group for item in person.items if item.harm]
         names = defaultdict(set)
         for item in rated:
-            names[item.number].update([folded(item.name)] if item.name else [])
+            names[item.number].update([name_key(item.name)] if item.name else [])
         same: defaultdict[tuple[str, int], list[Rated]] = defaultdict(list)
         # By name only where a column holds several, as when items were shown in a random order.
         shuffled = any(len(spelled) > 1 for spelled in names.values())
         for item in rated:
-            same[(folded(item.name), 0) if shuffled and item.name else ("", item.number)].append(item)
+            same[(name_key(item.name), 0) if shuffled and item.name else ("", item.number)].append(item)
         for (_, number), items in sorted(same.items()):
             harms = [item.harm for item in items if item.harm]
             name = commonest([item.name for item in items if item.name] or [f"item {number}"])

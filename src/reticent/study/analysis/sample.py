@@ -115,8 +115,6 @@ def _one_spelling(people: list[Participant]) -> tuple[Participant, ...]:
     """Scenarios that differ only in case or a full stop are one, under the commonest spelling."""
     spellings: defaultdict[str, list[str]] = defaultdict(list)
     for person in people:
-        spellings[cells.folded(person.scenario).rstrip(".")].append(person.scenario)
+        spellings[cells.name_key(person.scenario)].append(person.scenario)
     chosen = {key: cells.commonest(names) for key, names in spellings.items()}
-    return tuple(
-        replace(person, scenario=chosen[cells.folded(person.scenario).rstrip(".")]) for person in people
-    )
+    return tuple(replace(person, scenario=chosen[cells.name_key(person.scenario)]) for person in people)

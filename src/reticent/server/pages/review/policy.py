@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from reticent.errors import InputError
 from reticent.policy import BUILTIN_TASKS, Policy
+from reticent.policy.doubts import doubts
 from reticent.policy.editing import ACTIONS, ANYONE, learned
 from reticent.policy.references import pattern_of
 from reticent.policy.schema import Action
@@ -44,6 +45,7 @@ def show(visit: Visit, tried: tuple[Case, list[Concern]] | None = None) -> Respo
     return visit.page(
         "policy.html",
         policy=policy,
+        doubts=doubts(policy),
         find=find,
         columns=[ANYONE, *columns],
         rows=grid.rows(policy, [ANYONE, *columns]),

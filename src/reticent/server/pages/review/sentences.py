@@ -80,6 +80,8 @@ def why(concern: Concern) -> str:
     """The check's reason, without the place in the file that decided: the policy view has that."""
     parts = concern.findings[0].reason.split("; ")
     asked = "it looks private" if concern.disclosure.kind == "context" else "your policy says to ask you"
+    if "" in concern.disclosure.to and any(part.endswith("is not known") for part in parts):
+        asked = "your policy lets it go only to some people, and the call does not say who gets it"
     plain = {"needs the owner's approval": asked, "denied": "your policy keeps it from them"}
     return " ".join(capitalised(plain.get(part.partition(": ")[0], part)) for part in parts)
 
