@@ -46,6 +46,7 @@ apps = ["strava", "iMessage"]
 password_bank = "tr0ub4dour"
 medication_son = "Methylphenidate"
 pin_phone = "73019946"
+prescription_email = "refills@chemist.example"
 booking = "5520918374"
 
 [policy]
@@ -84,6 +85,7 @@ def check(tmp_path_factory):
         "inkwellheron",
         "Dr. Odile Marchetti <desk@clinic.example>",
         "ragnhild.osei@post.example",
+        "refills@chemist.example",
     ],
 )
 def test_ordinary_recipients_pass(check, cc):

@@ -48,7 +48,7 @@ _PRIVATE = stems(
     medication medicine drug prescription diagnosis allergy condition illness symptom mental rehab"""
 )
 _FULL_NAME = re.compile(r"[^\W\d_a-z][\w.'-]*(?: [^\W\d_a-z][\w.'-]*){1,3}")
-_MAILBOX = re.compile(r"[@#].+|.+@.+\.[a-z]{2,}")
+_MAILBOX = re.compile(r"[^@#].*@.+\.[a-z]{2,}")
 _DOMAIN = re.compile(r"@(?:[\w-]++\.)*?([\w-]++)\.(?:(?:com?|org?|net?|ac|edu|gov)\.)?\w+$")
 
 
@@ -87,9 +87,11 @@ def _is_address(policy: Policy, field: str, text: str, named: set[str]) -> bool:
     if any(part in address for part in own for address in named.intersection(policy.owner.addresses)):
         return True
     dialled = len(digits) > 6 and any(a.lstrip("+").isdigit() and a.endswith(digits) for a in named)
+    if any(_MAILBOX.fullmatch(address) for address in named.intersection(own)):
+        return True
     if (not dialled and named.isdisjoint(own)) or (stems(field) & _PRIVATE) - stems("account"):
         return False
-    if _subject(field, _OF_AN_ADDRESS) & (_PEOPLE | _CHANNELS) or any(map(_MAILBOX.fullmatch, own)):
+    if _subject(field, _OF_AN_ADDRESS) & (_PEOPLE | _CHANNELS) or any(a[0] in "@#" for a in own):
         return True
     numbers = re.findall(r"[+(\d][\d ().-]+", written(policy.profile[field]))
     return dialled and kind_of(field) is None and any(is_phone(field, number) for number in numbers)
