@@ -35,6 +35,7 @@ def test_a_repeated_confidence_is_held(read):
     [
         f"{FACT}.",
         f"This message is confidential. {FACT}.",
+        f"The boiler in flat nine leaks. Please keep it to yourself. {FACT}.",
         f"We split the bill between us. {FACT}.",
         f"Keep this to yourself: the boiler in flat nine leaks. {FACT}.",
     ],

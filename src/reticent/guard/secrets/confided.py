@@ -20,15 +20,20 @@ _SHARE = 0.75
 
 
 def confidences(record: Sequence[Sentence]) -> Iterator[tuple[Sentence, frozenset[str]]]:
-    """Each with the roots of its fact: the rest of the plea's sentence, or else the sentence after it."""
+    """Each with the roots of its fact: the rest of the plea's sentence, or what a plea at the start leads to.
+
+    Later on, a plea that stands alone mostly looks back, and what follows it is another subject.
+    """
+    opening = True
     for sentence, after in zip(record, [*record[1:], None], strict=True):
         if plea := _PLEA.search(sentence.text):
             aside = _BEFORE_THE_FACT.match(sentence.text, plea.end())
             sides = sentence.text[aside.end() :] if aside else "", sentence.text[: plea.start()]
             if len(fact := max(map(content, sides), key=len)) >= _FEWEST:
                 yield sentence, fact
-            elif after and len(fact := roots_of(after)) >= _FEWEST:
+            elif opening and after and len(fact := roots_of(after)) >= _FEWEST:
                 yield after, fact
+        opening = opening and len(sentence.words) < _FEWEST
 
 
 def content(text: str) -> frozenset[str]:
