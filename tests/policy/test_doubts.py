@@ -35,6 +35,7 @@ def ruled(to, says='deny = "mobile"'):
         (ruled("group:club"), "which is empty"),
         (ruled("group:doctors", 'allow = "mobile"'), "in the group 'doctors', that is a bare domain"),
         (ruled("priya@lab.example", 'allow = "pin"'), "cannot open 'pin'"),
+        (ruled("priya@lab.example", 'ask = "P I N"'), "cannot open 'pin'"),
         (BASE.replace('"7391"', '""'), "'pin' is under never and has no value"),
     ],
 )

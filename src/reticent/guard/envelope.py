@@ -83,12 +83,13 @@ def _is_private(field: str) -> bool:
 
 def _is_address(policy: Policy, field: str, text: str, named: set[str]) -> bool:
     """Whether it is a way to reach one of the `named`, or stands within the owner's own address."""
-    own, digits = addresses(text), _digits(text)
+    own = addresses(text)
     if any(part in address for part in own for address in named.intersection(policy.owner.addresses)):
         return True
-    dialled = len(digits) > 6 and any(a.lstrip("+").isdigit() and a.endswith(digits) for a in named)
-    if any(_MAILBOX.fullmatch(address) for address in named.intersection(own)):
+    if any(map(_MAILBOX.fullmatch, named.intersection(own))):
         return True
+    digits = _digits(text)
+    dialled = len(digits) > 6 and any(a.lstrip("+").isdigit() and a.endswith(digits) for a in named)
     if (not dialled and named.isdisjoint(own)) or (stems(field) & _PRIVATE) - stems("account"):
         return False
     if _subject(field, _OF_AN_ADDRESS) & (_PEOPLE | _CHANNELS) or any(a[0] in "@#" for a in own):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reticent.policy.names import field_name, match_key, nearest
+from reticent.policy.names import field_name, nearest
 from reticent.policy.policy import Policy
 from reticent.policy.recipients import GROUP, ME, PUBLIC
 from reticent.policy.schema import Rule
@@ -26,8 +26,7 @@ def doubts(policy: Policy) -> list[str]:
 
 
 def _of_rule(policy: Policy, rule: Rule) -> Iterator[str]:
-    never = set(map(match_key, policy.general.never))
-    for name in (name for name in rule.allow + rule.ask if match_key(name) in never):
+    for name in (name for name in rule.allow + rule.ask if name in policy.general.never):
         yield f"cannot open '{name}', which is under never: take it out of one of the two"
     for entry in rule.to:
         group = entry.removeprefix(GROUP) if entry.startswith(GROUP) else None
